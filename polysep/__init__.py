@@ -1,0 +1,39 @@
+"""Fast, certified margin classifiers: polynomial boundaries and support vector machines."""
+
+from importlib import import_module
+
+__version__ = "0.1.0"
+
+try:
+    import_module("polysep._core.runtime.pool")
+except ModuleNotFoundError as error:
+    raise ImportError(
+        f"polysep was imported from {__path__[0]}, where it is not compiled. If this is a source "
+        "checkout, it hides the installed package: start Python in another folder, or compile it "
+        "in place with `pip install -e .`"
+    ) from error
+
+# Each name's module loads on first use, which keeps the import light.
+_MODULES = {
+    "ConvergenceWarning": "_errors",
+    "NotFittedError": "_errors",
+    "NotSeparableError": "_errors",
+    "cpu_info": "_threads",
+    # Kernels
+    # Polynomials
+    # Support vector machines
+    # Tables and pictures
+    # Model files and export
+}
+__all__ = sorted(_MODULES)
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'polysep' has no attribute {name!r}")
+    value = globals()[name] = getattr(import_module(f"polysep.{_MODULES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_MODULES})

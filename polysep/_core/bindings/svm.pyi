@@ -1,0 +1,64 @@
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+_Floats = NDArray[np.float64]
+_Indices = NDArray[np.intp]
+_Kernel = tuple[str, int, float, float]  # name, degree, gamma, coef0
+# rows, target, bound, split, feasible start -> multipliers, iterations, status
+_DualSolver = Callable[[_Indices, _Floats, _Floats, bool, _Floats], tuple[_Floats, int, str]]
+
+class Fitted(NamedTuple):
+    status: str
+    support: _Indices
+    n_support: _Indices
+    dual_coef: _Floats
+    intercept: _Floats
+    coef: _Floats | None
+    objective: _Floats
+    gap: _Floats
+    violation: _Floats
+    norm_squared: _Floats
+    iterations: _Indices
+    solvers: list[str]
+
+def fit_svm(
+    X: Any,
+    y: _Floats | None,
+    weight: _Floats | None,
+    *,
+    formulation: str,
+    classes: int,
+    kernel: _Kernel,
+    C: float,
+    nu: float,
+    epsilon: float,
+    tol: float,
+    max_iter: int,
+    cache_size: float,
+    shrinking: bool,
+    solver: str | _DualSolver,
+    threads: int,
+    on_progress: Callable[[str, int, float], object] | None = None,
+    start: tuple[_Indices, _Floats] | None = None,
+) -> Fitted: ...
+def scale_gamma(X: Any, weight: _Floats | None, threads: int) -> float: ...
+def certify_dual(
+    target: _Floats, bound: _Floats, split: bool, beta: _Floats, residual: _Floats
+) -> dict[str, Any]: ...
+
+class Predictor:
+    def __init__(
+        self,
+        vectors: Any,
+        support: _Indices,
+        n_support: _Indices,
+        dual_coef: _Floats,
+        intercept: _Floats,
+        coef: _Floats | None,
+        kernel: _Kernel,
+    ) -> None: ...
+    def decide(self, X: Any, threads: int) -> _Floats: ...
+    def vote(self, X: Any, threads: int) -> _Indices: ...

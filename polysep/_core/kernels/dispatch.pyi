@@ -1,0 +1,2 @@
+INSTRUCTION_SETS: tuple[str, ...]
+isa: str
