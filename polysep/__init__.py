@@ -24,6 +24,7 @@ _MODULES = {
     # Support vector machines
     # Tables and pictures
     # Model files and export
+    "read_libsvm": "_formats.libsvm_data",
 }
 __all__ = sorted(_MODULES)
 

@@ -1,0 +1,127 @@
+"""Decimal text to the nearest float64.
+
+A number is digits × 10^exponent. Where both factors are exact in float64, one operation rounds
+correctly. Otherwise a 64-bit product decides the rounding, unless it falls too near a halfway
+point; that case and the other rare ones go to Python's own conversion.
+"""
+
+from cpython.conversion cimport PyOS_string_to_double
+from libc.math cimport NAN, frexp, isfinite, ldexp
+from libc.stdint cimport int64_t, uint64_t
+
+
+cdef enum:
+    MAX_DIGITS = 19  # as many as 64 bits hold
+    MAX_EXACT_POWER = 22
+    MAX_POWER = 280  # keeps the product clear of overflow and of subnormal numbers
+
+
+cdef struct Power:  # lies in [bits, bits + 1) × 2^shift, with the top one of the 64 bits set
+    uint64_t bits
+    int shift
+
+
+cdef double exact_powers[MAX_EXACT_POWER + 1]
+cdef Power powers[2 * MAX_POWER + 1]
+
+
+cdef tabulate_powers():
+    cdef object power = 1
+    cdef int exponent
+    for exponent in range(MAX_POWER + 1):
+        length = power.bit_length()
+        if exponent <= MAX_EXACT_POWER:
+            exact_powers[exponent] = power
+        if exponent > 0:
+            powers[MAX_POWER - exponent] = Power((1 << (length + 63)) // power, -length - 63)
+        powers[MAX_POWER + exponent] = Power((power << 64) >> length, length - 64)
+        power *= 10
+
+
+tabulate_powers()
+
+
+cdef inline uint64_t high_product(uint64_t a, uint64_t b) noexcept nogil:
+    cdef uint64_t low = 0xFFFFFFFFU
+    cdef uint64_t first = (a >> 32) * (b & low) + ((a & low) * (b & low) >> 32)
+    cdef uint64_t second = (a & low) * (b >> 32) + (first & low)
+    return (a >> 32) * (b >> 32) + (first >> 32) + (second >> 32)
+
+
+cdef double wide_product(uint64_t digits, Power power) noexcept nogil:
+    """digits × power, or NaN if 64 bits cannot tell which way to round."""
+    cdef int length
+    frexp(<double> digits, &length)
+    if length > 64 or digits >> (length - 1) == 0:  # the conversion rounded up to a power of two
+        length -= 1
+    # The true product lies in [high, high + 2).
+    cdef uint64_t high = high_product(digits << (64 - length), power.bits)
+    cdef int spare = 10 + <int> (high >> 63)
+    cdef uint64_t half = (<uint64_t> 1) << (spare - 1)
+    cdef uint64_t rest = high & (2 * half - 1)
+    if rest == half or rest == half - 1:
+        return NAN
+    return ldexp(<double> ((high >> spare) + (rest > half)), spare + length + power.shift)
+
+
+cdef inline const char* read_digits(const char* at, uint64_t* digits) noexcept nogil:
+    while is_digit(at[0]):
+        digits[0] = digits[0] * 10 + <uint64_t> (at[0] - c"0")
+        at += 1
+    return at
+
+
+cdef inline const char* add_exponent(const char* at, int64_t* exponent) noexcept nogil:
+    cdef int64_t size = 0
+    cdef bint negative = at[0] == c"-"
+    at += negative or at[0] == c"+"
+    if not is_digit(at[0]):
+        return NULL
+    while is_digit(at[0]):
+        size = min(size * 10 + (at[0] - c"0"), 1000000000000000LL)
+        at += 1
+    exponent[0] += -size if negative else size
+    return at
+
+
+cdef Py_ssize_t leading_zeros(const char* at) noexcept nogil:
+    cdef Py_ssize_t count = 0
+    while at[0] == c"0" or at[0] == c".":
+        count += at[0] == c"0"
+        at += 1
+    return count
+
+
+cdef const char* read_decimal(const char* text, double* value) noexcept:
+    cdef bint negative = text[0] == c"-"
+    cdef const char* start = text + (negative | (text[0] == c"+"))
+    cdef uint64_t digits = 0
+    cdef int64_t exponent = 0
+    cdef const char* at = read_digits(start, &digits)
+    cdef const char* fraction = at + 1
+    cdef Py_ssize_t count = at - start
+    cdef double size = NAN
+    cdef char* end
+    if at[0] == c".":
+        at = read_digits(fraction, &digits)
+        exponent = fraction - at
+        count -= exponent
+    if count and (at[0] == c"e" or at[0] == c"E"):
+        at = add_exponent(at + 1, &exponent)
+    if count == 0 or at == NULL:
+        return NULL
+
+    if count <= MAX_DIGITS or count - leading_zeros(start) <= MAX_DIGITS:
+        if digits >> 53 == 0 and -MAX_EXACT_POWER <= exponent <= 0:
+            size = <double> <int64_t> digits / exact_powers[-exponent]
+        elif digits >> 53 == 0 and 0 < exponent <= MAX_EXACT_POWER:
+            size = <double> <int64_t> digits * exact_powers[exponent]
+        elif digits and -MAX_POWER <= exponent <= MAX_POWER:
+            size = wide_product(digits, powers[MAX_POWER + exponent])
+    if size != size:
+        try:
+            size = PyOS_string_to_double(start, &end, NULL)
+        except (ValueError, MemoryError):  # a billion digits
+            return NULL
+    value[0] = size * (1 - 2 * <int> negative)
+    return at if isfinite(size) else NULL
