@@ -1,0 +1,161 @@
+"""Single passes over a user's input, where NumPy would need several or a temporary array."""
+
+from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
+from libc.string cimport memcmp, memcpy
+
+from .bridge cimport indices_of
+
+import numpy as np
+
+ctypedef fused word:
+    uint32_t
+    uint64_t
+
+ctypedef fused index:
+    int32_t
+    int64_t
+
+
+cdef inline bint run_is_finite(const word* bits, Py_ssize_t count, Py_ssize_t step) noexcept nogil:
+    # Adding one to the exponent carries into the sign only for NaN and infinity.
+    cdef int top = 8 * sizeof(word) - 1
+    cdef word one = (<word> 1) << (52 if sizeof(word) == 8 else 23)
+    cdef word exponent = ((<word> 1) << top) - one
+    cdef word carries = 0
+    cdef Py_ssize_t i
+    for i in range(count):
+        carries |= (bits[i * step] & exponent) + one
+    return not carries >> top
+
+
+cdef bint grid_is_finite(const word* bits, const Py_buffer* view) noexcept nogil:
+    cdef int last = view.ndim - 1
+    cdef int inner = 0 if 0 < view.strides[0] < view.strides[last] else last
+    cdef Py_ssize_t count = view.shape[inner], step = view.strides[inner] // view.itemsize
+    cdef Py_ssize_t runs = view.shape[last - inner] if last else 1
+    cdef Py_ssize_t jump = view.strides[last - inner] // view.itemsize
+    cdef Py_ssize_t i
+    if step == 1 and (runs == 1 or jump == count):
+        return run_is_finite(bits, count * runs, 1)
+    for i in range(runs):
+        if not run_is_finite(bits + i * jump, count, step):
+            return False
+    return True
+
+
+def all_finite(array):
+    """For an aligned float32 or float64 array of one or two dimensions, in any layout."""
+    cdef Py_buffer view
+    PyObject_GetBuffer(array, &view, PyBUF_STRIDES)
+    try:
+        if view.ndim not in (1, 2) or view.itemsize not in (4, 8):
+            raise ValueError("expected float32 or float64 in one or two dimensions")
+        if view.itemsize == 4:
+            return grid_is_finite(<const uint32_t*> view.buf, &view)
+        return grid_is_finite(<const uint64_t*> view.buf, &view)
+    finally:
+        PyBuffer_Release(&view)
+
+
+cdef bint rows_are_canonical(
+    const index* starts, const index* indices, Py_ssize_t rows, Py_ssize_t stored, int64_t columns
+) noexcept nogil:
+    cdef Py_ssize_t row, at, first, end
+    cdef int disorder = 0
+    if rows < 0 or starts[0] != 0 or starts[rows] != stored:
+        return False
+    for row in range(rows):
+        first, end = starts[row], starts[row + 1]
+        if not first <= end <= stored:
+            return False
+        if first < end and (indices[first] < 0 or indices[end - 1] >= columns):
+            return False
+        for at in range(first + 1, end):
+            disorder |= indices[at] <= indices[at - 1]
+    return not disorder
+
+
+cdef const void* start_of(array) except? NULL:
+    cdef Py_buffer view
+    PyObject_GetBuffer(array, &view, PyBUF_C_CONTIGUOUS)
+    cdef const void* start = view.buf
+    PyBuffer_Release(&view)
+    return start
+
+
+def is_canonical(starts, indices, int64_t columns):
+    """Whether CSR rows cover `indices` exactly, each strictly increasing and in range."""
+    cdef Py_ssize_t rows = starts.size - 1, stored = indices.size
+    if starts.dtype == indices.dtype == np.int32:
+        return rows_are_canonical(
+            <const int32_t*> start_of(starts), <const int32_t*> start_of(indices),
+            rows, stored, columns,
+        )
+    return starts.dtype == indices.dtype == np.int64 and rows_are_canonical(
+        <const int64_t*> start_of(starts), <const int64_t*> start_of(indices), rows, stored, columns
+    )
+
+
+cdef enum:
+    SLOT_BITS = 9
+    SLOTS = 1 << SLOT_BITS
+
+
+cdef inline uint64_t mixed(const char* item, Py_ssize_t size) noexcept nogil:
+    cdef uint64_t total = 0, piece
+    cdef Py_ssize_t at
+    for at in range(0, size - 7, 8):
+        memcpy(&piece, item + at, 8)
+        total = (total ^ piece) * 0x9E3779B97F4A7C15ULL
+    for at in range(size & ~7, size):
+        total = (total ^ <unsigned char> item[at]) * 0x9E3779B97F4A7C15ULL
+    return total
+
+
+cdef inline Py_ssize_t number_items(
+    const Py_buffer* view, Py_ssize_t size, Py_ssize_t* codes, Py_ssize_t* firsts
+) noexcept nogil:
+    """Numbers items by their bytes. Returns how many differ, or -1 if they fill half the table."""
+    cdef Py_ssize_t[SLOTS] table
+    cdef Py_ssize_t row, slot, found = 0, stride = view.strides[0]
+    cdef const char* items = <const char*> view.buf
+    for slot in range(SLOTS):
+        table[slot] = -1
+    for row in range(view.shape[0]):
+        slot = mixed(items + row * stride, size) >> (64 - SLOT_BITS)
+        while table[slot] >= 0 and memcmp(
+            items + firsts[table[slot]] * stride, items + row * stride, size
+        ):
+            slot = (slot + 1) % SLOTS
+        if table[slot] < 0:
+            if found == SLOTS // 2:
+                return -1
+            table[slot], firsts[found] = found, row
+            found += 1
+        codes[row] = table[slot]
+    return found
+
+
+def number_labels(labels):
+    """Numbers the labels in order of appearance. Returns the codes and each code's first row."""
+    cdef Py_buffer view
+    cdef Py_ssize_t[SLOTS] firsts
+    cdef Py_ssize_t row, found = -1, count = len(labels)
+    codes = np.empty(count, np.intp)
+    cdef Py_ssize_t* code = indices_of(codes, count, True)
+    if labels.dtype.kind in "biufSU":
+        PyObject_GetBuffer(labels, &view, PyBUF_STRIDES)
+        if view.itemsize == 8:  # a constant size compiles to one comparison
+            found = number_items(&view, 8, code, firsts)
+        else:
+            found = number_items(&view, view.itemsize, code, firsts)
+        PyBuffer_Release(&view)
+    if found >= 0:
+        return codes, [firsts[row] for row in range(found)]
+    seen, first_rows = {}, []
+    for row, label in enumerate(labels.tolist()):
+        code[row] = seen.setdefault(label, len(seen))
+        if code[row] == len(first_rows):
+            first_rows.append(row)
+    return codes, first_rows
