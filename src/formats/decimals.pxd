@@ -1,6 +1,7 @@
 # Reads the decimal number that starts at `text`, correctly rounded, whatever the locale. Returns
-# the first character after it, or NULL if no finite number is there. The text must end in a NUL.
-cdef const char* read_decimal(const char* text, double* value) noexcept
+# the first character after it, or NULL if no finite number is there. `mark` is the decimal point,
+# and the text must go on to a character that no number holds. Rare numbers take the GIL briefly.
+cdef const char* read_decimal(const char* text, char mark, double* value) noexcept nogil
 
 
 cdef inline bint is_digit(char character) noexcept nogil:

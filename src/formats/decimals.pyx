@@ -5,7 +5,6 @@ correctly. Otherwise a 64-bit product decides the rounding, unless it falls too 
 point; that case and the other rare ones go to Python's own conversion.
 """
 
-from cpython.conversion cimport PyOS_string_to_double
 from libc.math cimport NAN, frexp, isfinite, ldexp
 from libc.stdint cimport int64_t, uint64_t
 
@@ -84,15 +83,22 @@ cdef inline const char* add_exponent(const char* at, int64_t* exponent) noexcept
     return at
 
 
-cdef Py_ssize_t leading_zeros(const char* at) noexcept nogil:
+cdef Py_ssize_t leading_zeros(const char* at, char mark) noexcept nogil:
     cdef Py_ssize_t count = 0
-    while at[0] == c"0" or at[0] == c".":
+    while at[0] == c"0" or at[0] == mark:
         count += at[0] == c"0"
         at += 1
     return count
 
 
-cdef const char* read_decimal(const char* text, double* value) noexcept:
+cdef double ask_python(const char* start, Py_ssize_t length, char mark) noexcept with gil:
+    try:
+        return float(start[:length].replace(bytes([mark]), b"."))
+    except (ValueError, MemoryError):  # a billion digits
+        return NAN
+
+
+cdef const char* read_decimal(const char* text, char mark, double* value) noexcept nogil:
     cdef bint negative = text[0] == c"-"
     cdef const char* start = text + (negative | (text[0] == c"+"))
     cdef uint64_t digits = 0
@@ -101,8 +107,7 @@ cdef const char* read_decimal(const char* text, double* value) noexcept:
     cdef const char* fraction = at + 1
     cdef Py_ssize_t count = at - start
     cdef double size = NAN
-    cdef char* end
-    if at[0] == c".":
+    if at[0] == mark:
         at = read_digits(fraction, &digits)
         exponent = fraction - at
         count -= exponent
@@ -111,7 +116,7 @@ cdef const char* read_decimal(const char* text, double* value) noexcept:
     if count == 0 or at == NULL:
         return NULL
 
-    if count <= MAX_DIGITS or count - leading_zeros(start) <= MAX_DIGITS:
+    if count <= MAX_DIGITS or count - leading_zeros(start, mark) <= MAX_DIGITS:
         if digits >> 53 == 0 and -MAX_EXACT_POWER <= exponent <= 0:
             size = <double> <int64_t> digits / exact_powers[-exponent]
         elif digits >> 53 == 0 and 0 < exponent <= MAX_EXACT_POWER:
@@ -119,9 +124,6 @@ cdef const char* read_decimal(const char* text, double* value) noexcept:
         elif digits and -MAX_POWER <= exponent <= MAX_POWER:
             size = wide_product(digits, powers[MAX_POWER + exponent])
     if size != size:
-        try:
-            size = PyOS_string_to_double(start, &end, NULL)
-        except (ValueError, MemoryError):  # a billion digits
-            return NULL
+        size = ask_python(start, at - start, mark)
     value[0] = size * (1 - 2 * <int> negative)
     return at if isfinite(size) else NULL

@@ -81,7 +81,7 @@ cdef class RowParser:
         cdef Py_ssize_t k
         cdef const char* after
         for k in range(self.leading):
-            after = read_decimal(at, &self.numbers[self.rows * self.leading + k])
+            after = read_decimal(at, c".", &self.numbers[self.rows * self.leading + k])
             if not ends_word(after):
                 self.refuse(f"expected a finite number as {self.leading_name}, "
                             f"found {quoted_word(at)}")
@@ -108,7 +108,7 @@ cdef class RowParser:
                 self.refuse(f"expected index:value, found {quoted_word(word)}")
             if index <= previous:
                 self.refuse(f"indices must increase, but {index} comes after {previous}")
-            at = read_decimal(at + 1, &values[entry])
+            at = read_decimal(at + 1, c".", &values[entry])
             if not ends_word(at):
                 self.refuse(f"the value in {quoted_word(word)} is not a finite number")
             indices[entry] = previous = <int32_t> index
