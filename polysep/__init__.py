@@ -23,6 +23,7 @@ _MODULES = {
     # Polynomials
     # Support vector machines
     # Tables and pictures
+    "read_table": "_tables",
     # Model files and export
     "read_libsvm": "_formats.libsvm_data",
 }

@@ -1,0 +1,200 @@
+"""Splits delimited text, ARFF and xlsx files into numbered rows of cells."""
+
+import csv
+import io
+import itertools
+import re
+import warnings
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from polysep._tables.cells import SPREADSHEET_ERROR, is_number, tidy
+
+SAMPLE_ROWS = 100
+LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_ARFF_START = re.compile(r"(?:\s*+%[^\r\n]*+)*+\s*+@relation\b", re.IGNORECASE)
+_ARFF_NAME = r"""(?i)\s*@attribute\s+(?:'([^']*)'|"([^"]*)"|(\S+))"""
+
+
+class Record(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+class Source:
+    """A file's rows that are neither empty nor comments."""
+
+    delimiter = ""
+    names: list[str] | None = None  # where the format declares them
+
+    def __init__(self) -> None:
+        self.comments: dict[int, str] = {}  # those passed so far, by line
+        self.notes: list[str] = []
+
+    def records(self) -> Iterator[Record]:
+        raise NotImplementedError
+
+
+class Text(Source):
+    """Delimited text. A delimiter of " " stands for any run of spaces and tabs."""
+
+    def __init__(self, text: str, delimiter: str) -> None:
+        super().__init__()
+        self.text, self.delimiter = text, delimiter
+        self.quote, self.comment = '"', ("#", "```")
+        self.skipped_lines = 0
+
+    def lines(self) -> Iterator[str]:
+        return (found[0] for found in LINE.finditer(self.text))
+
+    def split(self, lines: Iterator[str]) -> Iterator[list[str]]:
+        if self.delimiter == " ":
+            lines = (line.replace("\t", " ").strip() for line in lines)
+        return csv.reader(
+            lines,
+            delimiter=self.delimiter,
+            quotechar=self.quote,
+            skipinitialspace=True,
+            strict=True,
+        )
+
+    def records(self) -> Iterator[Record]:
+        start = 0  # of the record being read: inside its quotes, a line is never a comment
+
+        def uncommented() -> Iterator[str]:
+            nonlocal start
+            for number, line in itertools.islice(
+                enumerate(self.lines(), 1), self.skipped_lines, None
+            ):
+                bare = line.lstrip()
+                if start or not bare.startswith(self.comment) or SPREADSHEET_ERROR.match(bare):
+                    start = start or number
+                    yield line
+                else:
+                    self.comments[number] = bare
+
+        try:
+            for cells in self.split(uncommented()):
+                cells = [tidy(cell) for cell in cells]
+                if any(cells):
+                    yield Record(start, cells)
+                start = 0
+        except csv.Error as error:
+            raise ValueError(f"line {start} has a stray or unclosed quote ({error})") from None
+
+
+class Arff(Text):
+    def __init__(self, text: str) -> None:
+        super().__init__(text, ",")
+        self.comment = ("%", "@")
+        self.names = []
+        for line in self.lines():
+            self.skipped_lines += 1
+            if line.strip().lower().startswith("@data"):
+                break
+            if found := re.match(_ARFF_NAME, line):
+                self.names.append("".join(found.groups("")))
+        if re.search(r"(?m)(^|,)\s*'", text):
+            self.quote = "'"
+
+
+class Workbook(Source):
+    """One sheet of an xlsx file: the one named, or the first that holds a column of numbers."""
+
+    def __init__(self, content: bytes, sheet: str | None) -> None:
+        super().__init__()
+        sheets = _read_sheets(content)
+        if sheet is None:
+            tables = [name for name, rows in sheets.items() if _rows_with_numbers(rows) > 1]
+            sheet = (tables or list(sheets))[0]
+            if len(tables) > 1:
+                others = ", ".join(map(repr, tables[1:]))
+                self.notes.append(f"read the sheet {sheet!r}, not {others}; choose with --sheet")
+        if sheet not in sheets:
+            raise ValueError(f"no sheet is named {sheet!r}; there are {', '.join(sheets)}")
+        self.rows = sheets[sheet]
+
+    def records(self) -> Iterator[Record]:
+        width = max((len(row.cells) for row in self.rows), default=0)
+        return (Record(line, cells + [""] * (width - len(cells))) for line, cells in self.rows)
+
+
+def _read_sheets(content: bytes) -> dict[str, list[Record]]:
+    try:
+        import openpyxl
+    except ImportError:
+        raise ImportError('reading xlsx needs openpyxl: pip install "polysep[xlsx]"') from None
+    sheets = {}
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", module="openpyxl")  # about styles that it skips
+            book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+            for sheet in book.worksheets:
+                sheet.reset_dimensions()  # some writers declare too few rows
+                rows = (
+                    [tidy("" if value is None else str(value)) for value in row]
+                    for row in sheet.iter_rows(values_only=True)
+                )
+                sheets[sheet.title] = [Record(*row) for row in enumerate(rows, 1) if any(row[1])]
+    except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise
+        raise ValueError(f"this is not a readable xlsx workbook ({error})") from error
+    return sheets
+
+
+def _rows_with_numbers(records: list[Record]) -> int:
+    return sum(any(map(is_number, cells)) for _, cells in records[:SAMPLE_ROWS])
+
+
+def _decode(content: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    encodings = ["utf_8", "utf_16", "cp1252"]
+    match = from_bytes(content, cp_isolation=encodings, threshold=10).best()
+    if match is None or "\0" in str(match)[:8]:
+        raise ValueError(
+            "this is not text in UTF-8, Windows-1252, or UTF-16 with a byte-order mark; "
+            "save it as CSV or xlsx"
+        )
+    return str(match)
+
+
+def _split_quality(text: str, delimiter: str) -> tuple[int, float]:
+    """How many of the first rows split alike and hold a number, and the share of numbers there."""
+    rows = []
+    try:
+        for _, cells in itertools.islice(Text(text, delimiter).records(), SAMPLE_ROWS):
+            if len(cells) > 1 and any(map(is_number, cells)):
+                rows.append(cells)
+    except ValueError:
+        pass  # the rows before a bad quote still count
+    if not rows:
+        return 0, 0.0
+    width, count = Counter(map(len, rows)).most_common(1)[0]
+    numbers = sum(is_number(cell) for cells in rows if len(cells) == width for cell in cells)
+    return count, numbers / (count * width)
+
+
+def _find_delimiter(text: str) -> str:
+    head = "".join(itertools.islice(Text(text, ",").lines(), 10 * SAMPLE_ROWS))
+    quality = {each: _split_quality(head, each) for each in "\t;|, " if each in head}
+    most = max((count for count, _ in quality.values()), default=0)
+    viable = [each for each, (count, _) in quality.items() if count > 0.6 * most]
+    if not viable:
+        return next((each for each in "\t;" if each in head), ",")
+    # Commas and spaces also occur within cells, so they come last, and compete on merit.
+    return viable[0] if viable[0] in "\t;|" else max(viable, key=lambda each: quality[each][1])
+
+
+def open_source(content: bytes, delimiter: str | None, sheet: str | None) -> Source:
+    if content.startswith(b"PK\x03\x04"):
+        return Workbook(content, sheet)
+    if sheet is not None:
+        raise ValueError("only an xlsx workbook has sheets, and this is not one")
+    text = _decode(content)
+    if _ARFF_START.match(text):
+        return Arff(text)
+    declared = re.match(r'"?sep=(.)"?[\r\n]', text)  # a first line meant for Excel
+    source = Text(text, delimiter or (declared[1] if declared else _find_delimiter(text)))
+    source.skipped_lines = 1 if declared else 0
+    return source

@@ -1,0 +1,185 @@
+"""Finds the title, the header and the data among a file's rows."""
+
+import functools
+import itertools
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from polysep._tables.cells import is_number, is_text, to_number
+from polysep._tables.records import SAMPLE_ROWS, Record, Source, Text
+
+SUMMARY = r"(?i)\W*(grand |sub|class |column )?(totals?|sum|average|avg|mean|median)\b\W*"
+SUMMARY_ROWS = 4
+_SAY_WHICH = "say which with --header or --no-header"
+
+
+@dataclass
+class Sheet:
+    source: Source
+    names: list[str]  # "column 3" where the file gives none
+    named: list[bool]
+    sample: list[Record]  # the first rows of data
+    notes: list[str]
+
+    @property
+    def width(self) -> int:
+        return len(self.names)
+
+    @functools.cached_property
+    def rows(self) -> list[Record]:
+        """Every row of data."""
+        first = self.sample[0].line
+        rows = [record for record in self.source.records() if record.line >= first]
+        if comments := [line for line in self.source.comments if line > first]:
+            self.notes.append(f"skipped comments among the data: {list_lines(comments)}")
+        if summaries := _pop_summaries(rows):
+            self.notes.append(f"skipped totals or averages below the data: {list_lines(summaries)}")
+        return rows
+
+    def sampled(self, column: int) -> Iterator[str]:
+        return (cells[column] for _, cells in self.sample if column < len(cells))
+
+    def describe(self, column: int) -> str:
+        name = f" ({self.names[column]})" if self.named[column] else ""
+        return f"column {column + 1}{name}"
+
+
+def list_lines(lines: list[int], most: int = 8) -> str:
+    rest = f" and {len(lines) - most} more" if len(lines) > most else ""
+    return f"line{'s' * (len(lines) > 1)} {', '.join(map(str, lines[:most]))}{rest}"
+
+
+def filled_width(cells: list[str]) -> int:
+    return max((at + 1 for at, cell in enumerate(cells) if cell), default=0)
+
+
+def _pop_summaries(rows: list[Record]) -> list[int]:
+    """Remove last rows that open with a word such as "Total", unless that is a common value."""
+    lines: list[int] = []
+    while len(rows) > 2 and len(lines) < SUMMARY_ROWS:
+        at, word = next((at, cell) for at, cell in enumerate(rows[-1].cells) if cell)
+        if not re.fullmatch(SUMMARY, word) or any(c[at : at + 1] == [word] for _, c in rows[:-1]):
+            break
+        lines.append(rows.pop().line)
+    return lines[::-1]
+
+
+class _Shape:
+    """The width and the numeric columns that most of the first rows share."""
+
+    def __init__(self, records: list[Record]) -> None:
+        rows = [cells for _, cells in records if any(map(is_number, cells))]
+        if not rows:
+            raise ValueError("found no rows with numbers" if records else "the file has no rows")
+        widths = Counter(len(cells) for cells in reversed(rows))  # a tie goes to the later rows
+        self.width = widths.most_common(1)[0][0]
+        self.rows = [cells for cells in rows if len(cells) == self.width]
+        self.numeric = [
+            at
+            for at, column in enumerate(zip(*self.rows, strict=True))
+            if sum(map(is_number, column)) >= max(1, sum(map(is_text, column)))
+        ]
+
+    def numbers(self, cells: list[str]) -> list[int]:
+        return [at for at in self.numeric if at < len(cells) and is_number(cells[at])]
+
+    def texts(self, cells: list[str]) -> list[int]:
+        return [at for at in self.numeric if at < len(cells) and is_text(cells[at])]
+
+    def is_data(self, cells: list[str]) -> bool:
+        return 2 * len(self.numbers(cells)) > len(self.numeric) and not self.texts(cells)
+
+    def is_title(self, cells: list[str], spaced: bool) -> bool:
+        if spaced and len(cells) != self.width:
+            return any(map(is_text, cells))
+        return self.width > 1 and sum(map(bool, cells)) == 1 and any(map(is_text, cells))
+
+    def could_be_names(self, cells: list[str]) -> bool:
+        """Whether a first row of numbers, such as years, counts up and ends unlike the others."""
+        numbers = [to_number(cells[at], ".") for at in self.numbers(cells)]
+        steps = {b - a for a, b in itertools.pairwise(filter(None, numbers))}
+        last = [row[-1] for row in self.rows[1:]]
+        return steps == {1} and cells[-1] not in last and 4 * len(set(last)) <= len(last)
+
+
+def _find_header(records: list[Record], shape: _Shape, spaced: bool) -> Record | None:
+    """The fullest row of names above the data. Refuses a first row that could be either."""
+    above = itertools.takewhile(lambda record: not shape.is_data(record.cells), records)
+    candidates = [
+        record
+        for record in above
+        if shape.texts(record.cells)
+        and not shape.numbers(record.cells)
+        and not shape.is_title(record.cells, spaced)
+    ]
+    if candidates:
+        return max(candidates, key=lambda record: (len(set(record.cells) - {""}), record.line))
+    line, cells = next(record for record in records if not shape.is_title(record.cells, spaced))
+    if texts := shape.texts(cells):
+        raise ValueError(
+            f"line {line}, column {texts[0] + 1}: {cells[texts[0]]!r} is not a number, but others "
+            f"on that line are, so it could be a header or data; {_SAY_WHICH}"
+        )
+    if shape.could_be_names(cells):
+        raise ValueError(f"line {line} could be a header of numbers or data; {_SAY_WHICH}")
+    return None
+
+
+def _commented_header(source: Source, first: Record) -> list[str]:
+    """Names in a comment just above the data, as NumPy and gnuplot write them."""
+    comment = source.comments.get(first.line - 1, "")
+    if not isinstance(source, Text) or not comment.startswith("#") or comment.count('"') % 2:
+        return []
+    names = next(Text(comment.lstrip("# "), source.delimiter).records(), Record(0, [])).cells
+    return names if len(names) == len(first.cells) and not any(map(is_number, names)) else []
+
+
+def _fit_header(header: Record, sample: list[Record], width: int) -> list[str]:
+    names = header.cells
+    if len(names) == width - 1 and counts_rows([cells[0] for _, cells in sample]):
+        return ["", *names]  # R gives the row numbers no name
+    if len(names) < width:
+        line = next(line for line, cells in sample if filled_width(cells) == width)
+        raise ValueError(
+            f"line {header.line} has {len(names)} names, but line {line} has {width} cells. Quote "
+            "cells that hold the delimiter, such as decimal commas, and start a title with #"
+        )
+    return names
+
+
+def counts_rows(column: list[str]) -> bool:
+    """Whether the cells are whole numbers that only go up, as a data frame's index does."""
+    if not all(cell.isdecimal() and len(cell) < 19 for cell in column):
+        return False
+    return all(int(a) < int(b) for a, b in itertools.pairwise(column))
+
+
+def find_sheet(source: Source, header: bool | None) -> Sheet:
+    """Lay out the source. `header` says whether there is a row of names; None finds out."""
+    records = list(itertools.islice(source.records(), 2 * SAMPLE_ROWS))
+    shape, spaced = _Shape(records), source.delimiter == " "
+    start = next((r for r in records if not shape.is_title(r.cells, spaced)), None)
+    if start is None:
+        raise ValueError("found no rows of data")
+    heading = None
+    if source.names is None and header is not False:
+        heading = start if header else _find_header(records, shape, spaced)
+    first_line = heading.line + 1 if heading else start.line
+    sample = [record for record in records if record.line >= first_line]
+    if not sample:
+        raise ValueError("found no rows below the header")
+
+    width = max(map(filled_width, shape.rows))
+    if heading:
+        names = _fit_header(heading, sample, width)
+    else:
+        names = source.names or (_commented_header(source, start) if header is None else [])
+    width = max(width, filled_width(names))
+    names = (names + [""] * width)[:width]
+    notes = list(source.notes)
+    if titles := [record.line for record in records if record.line < (heading or start).line]:
+        notes.append(f"skipped a title above the table: {list_lines(titles)}")
+    shown = [name or f"column {at + 1}" for at, name in enumerate(names)]
+    return Sheet(source, shown, list(map(bool, names)), sample, notes)
