@@ -35,6 +35,7 @@ _load(
     # Polynomials
 
     # Problems with explicit features
+    "algebra",
 
     # Sparse linear problems
 
