@@ -38,6 +38,7 @@ _load(
     "algebra",
 
     # Sparse linear problems
+    "coordinate",
 
     # Kernel machines
 )

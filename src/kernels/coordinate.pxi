@@ -1,0 +1,156 @@
+from libc.math cimport fabs
+from libc.stdint cimport int32_t
+
+from ..coordinate cimport CoordinateKernels, Row, Sweep, Variable, row_cost
+from ..dispatch cimport COORDINATE, register_table
+from ..lanes cimport LANES, lane_sum, load, load_some, prefetch, splat, store, vec
+
+
+cdef extern from "pair.h" nogil:
+    ctypedef struct pair:
+        pass
+    pair make_pair(double first, double second)
+    double pair_item(pair p, int index)
+    pair add_scaled(pair total, double factor, pair p)
+
+
+cdef inline double dense_dot(const double* x, const double* y, Py_ssize_t length) noexcept nogil:
+    cdef vec even = splat(0), odd = splat(0)
+    cdef Py_ssize_t j = 0
+    while j + 2 * LANES <= length:
+        even += load(x + j) * load(y + j)
+        odd += load(x + j + LANES) * load(y + j + LANES)
+        j += 2 * LANES
+    if j + LANES <= length:
+        even += load(x + j) * load(y + j)
+        j += LANES
+    if j < length:
+        odd += load_some(x + j, length - j) * load_some(y + j, length - j)
+    return lane_sum(even + odd)
+
+
+cdef inline void dense_add(const Row* row, double factor, double* w) noexcept nogil:
+    cdef const double* x = row.values
+    cdef Py_ssize_t j = 0, length = row.length
+    while j < length:
+        store(w + j, load(w + j) + splat(factor) * load(x + j))
+        j += LANES
+
+
+cdef double dot(const Row* row, const double* w) noexcept nogil:
+    if row.indices == NULL:
+        return dense_dot(row.values, w, row.length)
+    cdef double even = 0, odd = 0
+    cdef Py_ssize_t j
+    for j in range(0, row.length - 1, 2):
+        even += row.values[j] * w[row.indices[j]]
+        odd += row.values[j + 1] * w[row.indices[j + 1]]
+    if row.length & 1:
+        even += row.values[row.length - 1] * w[row.indices[row.length - 1]]
+    return even + odd
+
+
+cdef void add(const Row* row, double factor, double* w) noexcept nogil:
+    cdef Py_ssize_t j
+    if row.indices == NULL:
+        dense_add(row, factor, w)
+        return
+    for j in range(row.length):
+        w[row.indices[j]] += factor * row.values[j]
+
+
+cdef double norm_squared(const Row* row) noexcept nogil:
+    return dense_dot(row.values, row.values, row.length)
+
+
+# For sparse rows `shift` is an array of pairs, so that a column costs one load and one store. For
+# dense rows it is all the leads and then all the lags.
+
+cdef inline double sparse_shift(const Row* row, const pair* shift, double mix) noexcept nogil:
+    cdef const double* values = row.values
+    cdef const int32_t* indices = row.indices
+    cdef pair even = make_pair(0, 0), odd = make_pair(0, 0)
+    cdef Py_ssize_t j, last = row.length - 1
+    for j in range(0, last, 2):
+        even = add_scaled(even, values[j], shift[indices[j]])
+        odd = add_scaled(odd, values[j + 1], shift[indices[j + 1]])
+    if row.length & 1:
+        even = add_scaled(even, values[last], shift[indices[last]])
+    even = add_scaled(even, 1, odd)
+    return pair_item(even, 0) + mix * pair_item(even, 1)
+
+
+cdef inline void move_sparse(const Row* row, pair move, pair* shift) noexcept nogil:
+    cdef const double* values = row.values
+    cdef const int32_t* indices = row.indices
+    cdef Py_ssize_t j
+    for j in range(row.length):
+        shift[indices[j]] = add_scaled(shift[indices[j]], values[j], move)
+
+
+cdef inline double dense_shift(const Row* row, const double* shift, double mix) noexcept nogil:
+    return (
+        dense_dot(row.values, shift, row.length)
+        + mix * dense_dot(row.values, shift + row.length, row.length)
+    )
+
+
+cdef inline void move_dense(const Row* row, pair move, double* shift) noexcept nogil:
+    dense_add(row, pair_item(move, 0), shift)
+    dense_add(row, pair_item(move, 1), shift + row.length)
+
+
+cdef inline void fetch_row(const Row* row) noexcept nogil:
+    prefetch(row.values)
+    prefetch(row.values + min(row.length, 8))
+    prefetch(row.values + min(row.length, 16))
+    if row.indices != NULL:
+        prefetch(row.indices)
+        prefetch(row.indices + min(row.length, 16))
+
+
+cdef void sweep(
+    Sweep* state, Variable* variables, Py_ssize_t* order, Py_ssize_t first, Py_ssize_t end
+) noexcept nogil:
+    cdef Sweep now = state[0]
+    cdef Variable* variable
+    cdef double slope, lead, move, drag
+    cdef Py_ssize_t k
+    cdef int group
+    for k in range(first, end):
+        prefetch(variables + order[min(k + 8, end - 1)])
+        fetch_row(&variables[order[min(k + 3, end - 1)]].row)
+        variable = variables + order[k]
+        group = now.split & (variable.bound < 0)
+        if now.growth > 0:
+            now.pace += now.growth
+            now.mix = 1 / (now.pace * now.pace)
+        slope = variable.residual - now.lead_pull[group] - now.mix * now.lag_pull[group]
+        if variable.row.indices == NULL:
+            slope -= dense_shift(&variable.row, now.shift, now.mix)
+        else:
+            slope -= sparse_shift(&variable.row, <pair*> now.shift, now.mix)
+        lead = variable.lead + now.pace * variable.step * slope
+        lead = min(max(lead, min(variable.bound, 0.0)), max(variable.bound, 0.0))
+        move = lead - variable.lead
+        order[now.kept] = order[k]
+        now.cost += row_cost(&variable.row)
+        if move == 0:
+            now.kept += fabs(slope) <= now.reach
+            continue
+        now.kept += 1
+        now.steepest = max(now.steepest, fabs(slope))
+        drag = move * now.pace * (1 - now.pace)
+        variable.lead = lead
+        variable.lag += drag
+        now.lead_pull[group] += now.penalty * move
+        now.lag_pull[group] += now.penalty * drag
+        if variable.row.indices == NULL:
+            move_dense(&variable.row, make_pair(move, drag), now.shift)
+        else:
+            move_sparse(&variable.row, make_pair(move, drag), <pair*> now.shift)
+    state[0] = now
+
+
+cdef CoordinateKernels table = CoordinateKernels(dot, add, norm_squared, sweep)
+register_table(COORDINATE, &table)
