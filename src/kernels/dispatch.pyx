@@ -36,6 +36,7 @@ _load(
 
     # Problems with explicit features
     "algebra",
+    "interior",
 
     # Sparse linear problems
     "coordinate",

@@ -1,0 +1,35 @@
+# Follows the central path of a hinge sum, over some of its rows.
+
+from libc.stdint cimport int64_t
+
+from ..runtime.status cimport Status
+from .hinge_sum cimport Optimum
+from .sweep cimport Rows, Sweeper
+
+
+cdef struct Part:
+    Rows rows
+    const double* curvature
+    const double* slope
+    double constant  # added to the objective
+    double floor  # an objective under this counts as DIVERGED
+    const double* squares  # the mean square of each column
+
+
+cdef struct Goal:
+    double tolerance
+    double rough_rows  # if positive, a rough answer that leaves this few rows undecided will do
+    int64_t last_iteration  # of out.iterations, or negative for none
+    bint warm
+
+
+cdef inline Py_ssize_t path_totals(Py_ssize_t columns) noexcept nogil:
+    """What the sweeper must have room for."""
+    return (columns + 2) * columns + 16
+
+
+# Starts from out.w. It sets only these rows' multipliers, and counts those strictly inside their
+# range in `undecided`.
+cdef Status follow_path(
+    const Sweeper* sweeper, const Part* part, Goal goal, Optimum* out, double* undecided
+) noexcept nogil

@@ -1,0 +1,296 @@
+"""Mehrotra's predictor-corrector for  min ½ wᵀDw + qᵀw + Σ c_k max(0, r_k − a_kᵀw).
+
+Eliminating each row's multiplier and slacks leaves the normal equations (D + AᵀΘA) Δw = g, one
+small matrix for each iteration. A row's barrier is weighted by its cost, up to a cap, so a row
+of weight two takes the same path as two copies of it. Every iterate is feasible in the primal.
+"""
+
+from libc.math cimport INFINITY, fabs, isfinite, sqrt
+from libc.string cimport memset
+
+from ..kernels.algebra cimport Strip, algebra
+from ..kernels.interior cimport (
+    REST,
+    SHARE,
+    SHARE_STEP,
+    STATE_COLUMNS,
+    Reach,
+    Standing,
+    State,
+    interior,
+)
+from ..runtime.arena cimport Arena, close_arena, new_arena, take_doubles
+from ..runtime.control cimport report, should_stop
+from ..runtime.status cimport (
+    CANCELLED,
+    DIVERGED,
+    ITERATION_LIMIT,
+    NO_MEMORY,
+    OK,
+    OVERFLOWED,
+    STALLED,
+    has_result,
+)
+from .hinge_sum cimport PANEL
+from .linalg cimport add_scaled, cholesky, solve_cholesky
+from .sweep cimport MAXIMA, Panel, Visit, add_weighted_rows, find_shortfalls, store_rows, sweep
+
+
+cdef enum:
+    MOST_ITERATIONS = 400
+    HEAD = 8  # totals before the vectors: the maxima, and a Standing or the rest of a Reach
+
+cdef double ROUGH = 1e-2
+cdef double BARRIER_RANGE = 32  # beyond it, light rows would block steps that they cannot steer
+cdef double DAMPING = 4e-15  # of the normal matrix's diagonal, for directions that rounding hides
+
+
+cdef struct Path:
+    const Sweeper* sweeper
+    const Part* part
+    Rows rows
+    Py_ssize_t columns
+    double* states
+    double* w
+    double* step  # Δw
+    double* gradient  # the predictor's right-hand side
+    double* normal  # HEAD totals, the matrix, and two sums of rows
+    double* pulls  # HEAD totals and two sums of rows
+    double* multipliers
+    double cap  # on the weight of a row's barrier
+    double barrier  # the sum of those weights
+    double padding  # of the slacks at the start
+    double primal_step
+    double dual_step
+    double mu
+    double bend  # the weight of the corrector's second-order term
+    double objective
+    double imbalance  # the largest relative item of Dw + q − Σ multiplier·a
+
+
+cdef inline State state_of(const Path* path, const Panel* panel) noexcept nogil:
+    cdef double* values = path.states + panel.first * STATE_COLUMNS
+    return State(values, PANEL, panel.length, panel.cost, path.cap)
+
+
+cdef inline double* find_changes(const Path* path, const Panel* panel) noexcept nogil:
+    memset(panel.scratch, 0, panel.length * sizeof(double))
+    algebra().add_combination(panel.scratch, 1, path.step, panel.columns, panel.length)
+    return panel.scratch
+
+
+cdef void visit_to_gauge(void* context, const Panel* panel, double* totals) noexcept nogil:
+    cdef const Path* path = <const Path*> context
+    cdef double barrier = 0, size = 0, dearest = 0, cheapest = INFINITY
+    cdef Py_ssize_t i
+    find_shortfalls(panel, path.w, panel.scratch)
+    for i in range(panel.count):
+        barrier += min(panel.cost[i], path.cap)
+        size += panel.cost[i] * fabs(panel.scratch[i])
+        dearest = max(dearest, panel.cost[i])
+        cheapest = min(cheapest, panel.cost[i] if panel.cost[i] > 0 else INFINITY)
+    totals[0], totals[1] = max(totals[0], dearest), max(totals[1], 1 / cheapest)
+    totals[MAXIMA] += barrier
+    totals[MAXIMA + 1] += size
+
+
+cdef void visit_to_weigh(void* context, const Panel* panel, double* totals) noexcept nogil:
+    cdef const Path* path = <const Path*> context
+    cdef State state = state_of(path, panel)
+    cdef Py_ssize_t row = 0, columns = path.columns, band
+    if path.padding > 0:
+        find_shortfalls(panel, path.w, panel.scratch)
+        interior().start(state, panel.scratch, path.padding)
+    else:
+        interior().advance(state, path.primal_step, path.dual_step)
+    interior().weigh(
+        state, panel.columns, panel.threshold, panel.scratch, <Standing*> (totals + MAXIMA)
+    )
+    while row < columns + 2:
+        band = min(4, columns + 2 - row)
+        algebra().add_products(
+            totals + HEAD + row * columns,
+            columns,
+            1,
+            Strip(panel.scratch + row * PANEL, band, PANEL),
+            Strip(panel.columns.values, min(row + band, columns), PANEL),
+            panel.length,
+        )
+        row += band
+
+
+cdef void visit_to_predict(void* context, const Panel* panel, double* totals) noexcept nogil:
+    cdef const Path* path = <const Path*> context
+    cdef double* weights = panel.scratch + PANEL
+    interior().predict(state_of(path, panel), find_changes(path, panel), weights, <Reach*> totals)
+    add_weighted_rows(totals + HEAD, panel, weights, 2)
+
+
+cdef void visit_to_correct(void* context, const Panel* panel, double* totals) noexcept nogil:
+    cdef const Path* path = <const Path*> context
+    interior().correct(
+        state_of(path, panel), find_changes(path, panel), path.mu, path.bend, <Reach*> totals
+    )
+
+
+cdef void visit_to_round(void* context, const Panel* panel, double* totals) noexcept nogil:
+    """A share that the predictor would more than halve is on its way to zero, at any scale."""
+    cdef const Path* path = <const Path*> context
+    cdef const double* state = state_of(path, panel).values
+    cdef double share, rest, step
+    cdef Py_ssize_t i, row
+    for i in range(panel.count):
+        share, rest = state[SHARE * PANEL + i], state[REST * PANEL + i]
+        step = state[SHARE_STEP * PANEL + i]
+        share = 0 if step <= -0.5 * share else 1 if step >= 0.5 * rest else min(share + step, 1.0)
+        row = panel.first + i if path.rows.index == NULL else path.rows.index[panel.first + i]
+        path.multipliers[row] = share * panel.cost[i]
+
+
+cdef inline bint visit(
+    Path* path, Visit job, double cycles, double* totals, Py_ssize_t size
+) noexcept nogil:
+    return sweep(path.sweeper, &path.rows, job, path, cycles, totals, size)
+
+
+cdef bint choose_start(Path* path, bint warm) noexcept nogil:
+    cdef const Part* part = path.part
+    cdef double* totals = path.pulls
+    cdef Py_ssize_t j
+    path.cap = INFINITY
+    for j in range(2):
+        if not visit(path, visit_to_gauge, 8, totals, HEAD):
+            return False
+        path.cap = BARRIER_RANGE / totals[1] if totals[1] > 0 else 1
+        if totals[0] <= path.cap:
+            break
+    path.barrier = totals[MAXIMA] if totals[MAXIMA] > 0 else 1
+    path.padding = (0.7 if warm else 1) * totals[MAXIMA + 1] / path.barrier
+    if path.padding == 0:
+        # With every r zero, only the curvature says how large aᵀw may grow.
+        for j in range(path.columns):
+            if part.curvature[j] > 0:
+                path.padding += 0.01 * path.barrier * part.squares[j] / part.curvature[j]
+    if path.padding == 0:
+        path.padding = 1
+    return True
+
+
+cdef bint linearise(Path* path) noexcept nogil:
+    """Takes the pending step, and builds the normal equations where it lands."""
+    cdef const Part* part = path.part
+    cdef Py_ssize_t j, columns = path.columns
+    cdef double* matrix = path.normal + HEAD
+    cdef const double* pull = matrix + columns * columns
+    cdef const double* balance = pull + columns
+    cdef const Standing* standing = <const Standing*> (path.normal + MAXIMA)
+    cdef double slope, scale, cycles = 14 + columns * (1.5 + columns / 12.0)
+    cdef Py_ssize_t size = HEAD + (columns + 2) * columns
+    if not visit(path, visit_to_weigh, cycles, path.normal, size):
+        return False
+    path.padding = path.imbalance = 0
+    path.objective = part.constant + standing.loss
+    for j in range(columns):
+        slope = part.curvature[j] * path.w[j] + part.slope[j]
+        path.objective += 0.5 * (slope + part.slope[j]) * path.w[j]
+        scale = standing.share * sqrt(part.squares[j]) + fabs(part.slope[j]) + fabs(balance[j])
+        scale = max(scale, sqrt(part.curvature[j] * standing.gap), 1e-300)
+        path.imbalance = max(path.imbalance, fabs(balance[j] - slope) / scale)
+        path.gradient[j] = pull[j] + (balance[j] - slope)
+        matrix[j * (columns + 1)] = (matrix[j * (columns + 1)] + part.curvature[j]) * (1 + DAMPING)
+    return cholesky(matrix, columns, columns, 0.25 * DAMPING, path.sweeper.control) >= 0
+
+
+cdef bint predict(Path* path) noexcept nogil:
+    cdef Py_ssize_t j, columns = path.columns
+    for j in range(columns):
+        path.step[j] = path.gradient[j]
+    solve_cholesky(path.normal + HEAD, columns, columns, path.step)
+    return visit(path, visit_to_predict, 8 + columns, path.pulls, HEAD + 2 * columns)
+
+
+cdef bint correct(Path* path, double gap, bint in_step) noexcept nogil:
+    """Aims at a μ that suits the predictor's progress, and chooses the step's length."""
+    cdef Py_ssize_t j, columns = path.columns
+    cdef Reach* reach = <Reach*> path.pulls
+    cdef const double* pulls = path.pulls + HEAD
+    cdef double primal = 1 / max(reach.primal, 1.0), dual = 1 / max(reach.dual, 1.0)
+    cdef double cross = (dual - primal) * reach.linear + primal * dual * reach.quadratic
+    cdef double left = min(max(1 - primal + cross / gap, 1e-3), 1.0)  # of the gap
+    path.mu = left * left * left * gap / (2 * path.barrier)
+    path.bend = min(1.0, 2 * sqrt(primal * dual))
+    for j in range(columns):
+        path.step[j] = path.gradient[j] + path.mu * pulls[j] + path.bend * pulls[columns + j]
+    solve_cholesky(path.normal + HEAD, columns, columns, path.step)
+    if not visit(path, visit_to_correct, 6 + columns, path.pulls, HEAD):
+        return False
+    cdef double caution = max(0.99, 1 - left)
+    path.primal_step = caution / max(reach.primal, caution)
+    path.dual_step = caution / max(reach.dual, caution)
+    if in_step:
+        path.primal_step = path.dual_step = min(path.primal_step, path.dual_step)
+    return True
+
+
+cdef bint is_finite(const double* values, Py_ssize_t count) noexcept nogil:
+    return isfinite(algebra().dot(values, values, count))
+
+
+cdef Status iterate(Path* path, Goal goal, Optimum* out, double* undecided) noexcept nogil:
+    cdef const Standing* standing = <const Standing*> (path.normal + MAXIMA)
+    cdef double first_gap = 0, size, error
+    cdef int iteration
+    for iteration in range(MOST_ITERATIONS + 1):
+        if not (linearise(path) and predict(path)) or should_stop(path.sweeper.control):
+            return CANCELLED
+        if not (isfinite(standing.gap + path.objective) and is_finite(path.step, path.columns)):
+            return DIVERGED if iteration else OVERFLOWED
+        first_gap = first_gap if iteration else standing.gap
+        out.objective, undecided[0] = path.objective, (<Reach*> path.pulls).undecided
+        if path.objective < path.part.floor or path.objective < -1e30 * first_gap - 1e30:
+            return DIVERGED
+        # An objective that tends to zero is measured against the terms that cancel in it.
+        size = max(fabs(path.objective), 1e-6 * standing.threshold, 1e-24 * first_gap, 1e-300)
+        error = max(standing.gap / size, 0.1 * path.imbalance)
+        report(path.sweeper.control, "interior point", out.iterations, error)
+        if error <= goal.tolerance or (path.objective == 0 and path.part.floor == 0):
+            return OK
+        if error <= ROUGH and undecided[0] < goal.rough_rows:
+            return OK
+        if out.iterations == goal.last_iteration:
+            return ITERATION_LIMIT
+        if standing.gap < 1e-6 * goal.tolerance * size or iteration == MOST_ITERATIONS:
+            break
+        # Steps of two lengths are quicker, but with curvature they leave an imbalance.
+        if not correct(path, standing.gap, standing.gap < size * min(1e-4, 0.1 * path.imbalance)):
+            return CANCELLED
+        add_scaled(path.w, path.primal_step, path.step, path.columns)
+        out.iterations += 1
+    return STALLED
+
+
+cdef Status follow_path(
+    const Sweeper* sweeper, const Part* part, Goal goal, Optimum* out, double* undecided
+) noexcept nogil:
+    cdef Arena arena = new_arena()
+    cdef Py_ssize_t columns = sweeper.problem.columns
+    cdef Status status = CANCELLED
+    cdef Path path
+    path.sweeper, path.part, path.rows, path.columns = sweeper, part, part.rows, columns
+    path.w, path.multipliers = out.w, out.multipliers
+    path.states = take_doubles(&arena, (part.rows.count + PANEL) * STATE_COLUMNS)
+    path.step = take_doubles(&arena, columns)
+    path.gradient = take_doubles(&arena, columns)
+    path.normal = take_doubles(&arena, path_totals(columns))
+    path.pulls = take_doubles(&arena, HEAD + 2 * columns)
+    if path.rows.stored == NULL and not store_rows(sweeper, &path.rows, &arena):
+        status = CANCELLED
+    elif arena.failed:
+        status = NO_MEMORY
+    elif choose_start(&path, goal.warm):
+        status = iterate(&path, goal, out, undecided)
+    if has_result(status) and out.multipliers != NULL:
+        if not visit(&path, visit_to_round, 6, path.pulls, 0):
+            status = CANCELLED
+    close_arena(&arena)
+    return status

@@ -1,0 +1,178 @@
+"""Most rows of a hinge sum are plainly right or plainly wrong, and need no interior point.
+
+A sample, itself solved this way, gives a guess, and the guess gives a band of doubtful rows. The
+problem over the band is a lower bound on the whole, and exact if its optimum leaves every outside
+row on its side. Rows that cross join the band, which also widens, until none crosses or it holds
+every row.
+"""
+
+from libc.math cimport INFINITY, cbrt, fabs, sqrt
+from libc.string cimport memcpy, memset
+
+from ..runtime.arena cimport Arena, close_arena, new_arena, take_doubles
+from ..runtime.status cimport (
+    CANCELLED,
+    DIVERGED,
+    ITERATION_LIMIT,
+    NO_MEMORY,
+    OK,
+
+    has_result,
+)
+from .band cimport Band, Crossings, check_outside, gather_band, set_width, survey_rows
+from .hinge_sum cimport PANEL
+from .path cimport Goal, Part, follow_path, path_totals
+from .sweep cimport MAXIMA, Sweeper, all_rows, measure_columns, new_sweeper, sampled_row
+
+
+cdef struct Sample:
+    const HingeSum* source
+    double stretch
+
+
+cdef struct Level:
+    Sweeper sweeper
+    Part whole
+    Goal goal
+    Optimum* out
+    double undecided  # rows, in the last solve
+
+
+cdef void fill_sample(
+    const void* context, const Py_ssize_t* rows, Py_ssize_t count, double* panel
+) noexcept nogil:
+    cdef const Sample* sample = <const Sample*> context
+    cdef Py_ssize_t chosen[PANEL]
+    cdef Py_ssize_t i
+    for i in range(count):
+        chosen[i] = sampled_row(rows[i], sample.stretch)
+    sample.source.fill(sample.source.context, chosen, count, panel)
+
+
+cdef inline Py_ssize_t sample_size(double rows, double columns) noexcept nogil:
+    """Balances the sample's cost against the band's, which a better guess makes narrower."""
+    return <Py_ssize_t> min(rows / 4, cbrt(100 * rows * rows * columns))
+
+
+cdef inline double half_width(double rows, double columns) noexcept nogil:
+    """How many rows a sample's error can take across their hinge, each way."""
+    return 1.2 * rows * sqrt(columns / max(sample_size(rows, columns), 1)) + 20
+
+
+cdef Status guess_from_sample(Level* level, double* undecided_share) noexcept nogil:
+    cdef const HingeSum* problem = level.sweeper.problem
+    cdef Py_ssize_t j, columns = problem.columns, rows = sample_size(problem.rows, columns)
+    cdef Sample sample = Sample(problem, <double> problem.rows / rows)
+    cdef HingeSum smaller = HingeSum(rows, columns, fill_sample, &sample, NULL, NULL)
+    cdef Optimum out = Optimum(level.out.w, NULL, 0, level.out.iterations)
+    cdef Arena arena = new_arena()
+    cdef double* terms = take_doubles(&arena, 2 * columns)
+    cdef Level below = level[0]
+    if arena.failed:
+        return NO_MEMORY
+    for j in range(columns):
+        terms[j] = level.whole.curvature[j] / sample.stretch
+        terms[columns + j] = level.whole.slope[j] / sample.stretch
+    below.sweeper.problem, below.whole.rows, below.out = &smaller, all_rows(&smaller), &out
+    below.whole.curvature, below.whole.slope = terms, terms + columns
+    below.goal.rough_rows = columns + 0.5 * sqrt(<double> rows * columns)
+    cdef Status status = solve_level(&below)
+    level.out.iterations = out.iterations
+    undecided_share[0] = below.undecided / rows
+    close_arena(&arena)
+    return status
+
+
+cdef Status solve_band(Level* level, Band* band, Py_ssize_t size, bint* done) noexcept nogil:
+    """Leaves in out.w the place to go on from, unless it is done."""
+    cdef Arena arena = new_arena()
+    cdef Optimum* out = level.out
+    cdef Goal goal = level.goal
+    cdef Crossings crossed = Crossings(INFINITY, INFINITY)
+    cdef Status status = gather_band(band, size, &arena)
+    goal.warm = True
+    if status == OK:
+        status = follow_path(&level.sweeper, &band.part, goal, out, &level.undecided)
+    close_arena(&arena)
+    if status == OK or status == ITERATION_LIMIT:
+        done[0] = status == ITERATION_LIMIT
+        status = check_outside(band, out.w, &crossed)
+        out.objective += crossed.cost
+        if done[0] and status == OK:
+            return ITERATION_LIMIT
+    done[0] = (
+        status == CANCELLED
+        or status == NO_MEMORY
+        or status == OK and crossed.cost <= goal.tolerance * fabs(out.objective)
+        or crossed.rows <= 0.1 * goal.rough_rows
+    )
+    if not done[0] and crossed.rows > band.part.rows.count:
+        memcpy(out.w, band.guess, level.sweeper.problem.columns * sizeof(double))
+        return DIVERGED
+    return status
+
+
+cdef Status solve_bands(Level* level, double wanted, bint* done) noexcept nogil:
+    cdef Arena arena = new_arena()
+    cdef Band band
+    cdef Py_ssize_t size
+    cdef Status status = survey_rows(
+        &band, &level.sweeper, &level.whole, level.out.w, level.out.multipliers, &arena
+    )
+    done[0] = status != OK
+    while not done[0]:
+        size = set_width(&band, wanted)
+        if max(size, wanted) > 0.6 * level.whole.rows.count:
+            break
+        status = solve_band(level, &band, size, done)
+        wanted *= 1.2 if status == OK else 2.5
+    close_arena(&arena)
+    return status
+
+
+cdef Status solve_level(Level* level) noexcept nogil:
+    cdef Py_ssize_t rows = level.whole.rows.count, columns = level.sweeper.problem.columns
+    cdef double wanted = half_width(rows, columns), undecided_share = 0
+    cdef Status status = OK
+    cdef bint done = False
+    if 2 * wanted < 0.5 * rows:
+        if not level.goal.warm:
+            status = guess_from_sample(level, &undecided_share)
+        if status == CANCELLED or status == NO_MEMORY:
+            return status
+        level.goal.warm = has_result(status)
+        if level.goal.warm:
+            status = solve_bands(level, max(wanted, 1.5 * undecided_share * rows), &done)
+        if done:
+            return status
+        level.goal.warm = False
+    if not level.goal.warm:
+        memset(level.out.w, 0, columns * sizeof(double))
+    return follow_path(&level.sweeper, &level.whole, level.goal, level.out, &level.undecided)
+
+
+cdef Status minimise_by_screening(
+    const HingeSum* problem, Effort effort, Optimum* out, Control* control
+) noexcept nogil:
+    cdef Arena arena = new_arena()
+    cdef Py_ssize_t j, columns = problem.columns
+    cdef double* terms = take_doubles(&arena, 3 * columns + MAXIMA)
+    cdef Status status = NO_MEMORY
+    cdef Level level
+    level.sweeper = new_sweeper(problem, path_totals(columns), &arena, control)
+    level.whole = Part(all_rows(problem), terms, terms + columns, 0, 0, terms + 2 * columns)
+    level.goal = Goal(effort.tolerance, 0, -1, effort.warm)
+    level.out = out
+    if effort.max_iter >= 0:
+        level.goal.last_iteration = out.iterations + effort.max_iter
+    if not arena.failed:
+        for j in range(columns):
+            terms[j] = 0 if problem.curvature == NULL else problem.curvature[j]
+            terms[columns + j] = 0 if problem.slope == NULL else problem.slope[j]
+            if terms[columns + j] != 0:
+                level.whole.floor = -INFINITY
+        status = CANCELLED
+        if measure_columns(&level.sweeper, terms + 2 * columns):
+            status = solve_level(&level)
+    close_arena(&arena)
+    return status
