@@ -22,6 +22,11 @@ _MODULES = {
     # Kernels
     # Polynomials
     # Support vector machines
+    "NuSVC": "_svm.classifiers",
+    "NuSVR": "_svm.regressors",
+    "OneClassSVM": "_svm.one_class",
+    "SVC": "_svm.classifiers",
+    "SVR": "_svm.regressors",
     # Tables and pictures
     "read_table": "_tables",
     # Model files and export

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import functools
 import sys
-from typing import Any, Self
+from collections.abc import Callable
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
@@ -12,15 +13,31 @@ from polysep._checks import check_column, check_table, check_targets, check_weig
 from polysep._errors import NotFittedError, compatible, warn
 
 _UNCHANGED = "$UNCHANGED$"  # the value of sklearn.utils.metadata_routing.UNCHANGED
+_Model = TypeVar("_Model", bound="Estimator")
 
 
 @functools.cache
-def _defaults(kind: type[Estimator]) -> dict[str, Any]:
+def _defaults(constructor: Callable[..., None]) -> dict[str, Any]:
     import inspect
 
-    _, *parameters = inspect.signature(kind.__init__).parameters.values()
+    _, *parameters = inspect.signature(constructor).parameters.values()
     named = (p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD))
     return dict(sorted((p.name, p.default) for p in named))
+
+
+def available_if(test: Callable[[Any], bool], reason: str) -> Callable[[Any], Any]:
+    """Hide a method from ``hasattr`` unless ``test(estimator)`` holds."""
+
+    class Conditional:
+        def __init__(self, method: Any) -> None:
+            self.method = method
+
+        def __get__(self, model: Any, owner: type | None = None) -> Any:
+            if model is not None and not test(model):
+                raise AttributeError(f"{self.method.__name__} is not available: {reason}")
+            return self.method.__get__(model, owner)
+
+    return Conditional
 
 
 class Estimator:
@@ -35,9 +52,14 @@ class Estimator:
     n_features_in_: int
     feature_names_in_: np.ndarray
 
+    def _keep(self, arguments: dict[str, Any]) -> None:
+        """Store a constructor's ``locals()``."""
+        del arguments["self"]
+        self.__dict__.update(arguments)
+
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The constructor's arguments and, if ``deep``, theirs as ``name__argument``."""
-        params = {name: getattr(self, name) for name in _defaults(type(self))}
+        params = {name: getattr(self, name) for name in _defaults(type(self).__init__)}
         for name, value in list(params.items()) if deep else ():
             if hasattr(value, "get_params") and not isinstance(value, type):
                 params |= {f"{name}__{key}": inner for key, inner in value.get_params().items()}
@@ -45,7 +67,7 @@ class Estimator:
 
     def set_params(self, **params: Any) -> Self:
         """Change constructor arguments. They take effect at the next ``fit``."""
-        valid = _defaults(type(self))
+        valid = _defaults(type(self).__init__)
         for key in sorted(params, key=lambda key: "__" in key):
             name, _, inner = key.partition("__")
             if name not in valid:
@@ -60,7 +82,10 @@ class Estimator:
         return self
 
     def __repr__(self) -> str:
-        shown = ((name, repr(getattr(self, name)), d) for name, d in _defaults(type(self)).items())
+        shown = (
+            (name, repr(getattr(self, name)), d)
+            for name, d in _defaults(type(self).__init__).items()
+        )
         changed = (f"{name}={text}" for name, text, default in shown if text != repr(default))
         return f"{type(self).__name__}({', '.join(changed)})"
 
@@ -74,7 +99,7 @@ class Estimator:
         self.n_features_in_ = columns
 
     def _check_fitted(self) -> None:
-        if "n_features_in_" not in self.__dict__:
+        if not self.__sklearn_is_fitted__():
             message = f"This {type(self).__name__} instance is not fitted yet: call fit first"
             raise compatible(NotFittedError, message)
 
@@ -161,6 +186,11 @@ class Estimator:
     def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
         html = self._repr_html_()
         return {"text/plain": repr(self)} | ({"text/html": html} if html else {})
+
+
+def clone(model: _Model) -> _Model:
+    """An unfitted estimator with the same parameters."""
+    return type(model)(**model.get_params(deep=False))
 
 
 def _name_mismatch(fitted: list[str], given: list[str]) -> str:

@@ -12,7 +12,8 @@ def check_number(
     name: str, value: Any, low: float = -math.inf, high: float = math.inf, ends: str = "()"
 ) -> float:
     """A real number in an interval whose ``ends`` are "()", "[)", "(]" or "[]"."""
-    if (type(value) is float or isinstance(value, numbers.Real)) and (
+    real = type(value) in (float, int) or isinstance(value, numbers.Real)
+    if real and (
         low < value < high
         or (value == low and ends[0] == "[")
         or (value == high and ends[1] == "]")

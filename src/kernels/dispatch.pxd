@@ -6,6 +6,7 @@ cdef enum Family:
     ALGEBRA
     INTERIOR
     COORDINATE
+    PROBABILITY
     TILES
     TILES32
     SCANS

@@ -41,5 +41,8 @@ _load(
     # Sparse linear problems
     "coordinate",
 
+    # Probabilities
+    "probability",
+
     # Kernel machines
 )

@@ -1,0 +1,141 @@
+from libc.math cimport M_LN2, M_LOG2E
+
+from ..dispatch cimport PROBABILITY, register_table
+from ..lanes cimport (
+    LANES,
+    lane,
+    lane_sum,
+    load,
+    load_some,
+    power_of_two,
+    splat,
+    vec,
+    vmax,
+    vmin,
+)
+from ..probability cimport Coupling, Derivatives, ProbabilityKernels, Side, Sigmoid
+
+cdef double LEAST_IN_PAIR = 1e-7  # LIBSVM's floor
+cdef double LEAST = 1e-15  # what rounding in the coupling leaves of a smaller probability
+
+
+cdef inline vec logistic(vec z) noexcept nogil:
+    """1 / (1 + exp(z))."""
+    cdef vec shift = splat(1.5 * 2.0 ** 52 + 1023), rest = splat(1)
+    cdef int term
+    z = vmin(vmax(z, splat(-700)), splat(700))
+    cdef vec shifted = z * splat(M_LOG2E) + shift
+    z -= (shifted - shift) * splat(M_LN2)
+    for term in range(12, 0, -1):
+        rest = rest * (z * splat(1.0 / term)) + splat(1)
+    return splat(1) / (splat(1) + rest * power_of_two(shifted))
+
+
+cdef void add_derivatives(
+    const Side* side, double centre, Sigmoid sigmoid, Derivatives* total
+) noexcept nogil:
+    cdef vec sums[5]
+    cdef vec value, weight, chance, pull, bend
+    cdef Py_ssize_t at = 0
+    cdef int i
+    for i in range(5):
+        sums[i] = splat(0)
+    while at < side.count:
+        if at + LANES <= side.count:
+            value, weight = load(side.values + at), load(side.weights + at)
+        else:
+            value = load_some(side.values + at, side.count - at)
+            weight = load_some(side.weights + at, side.count - at)
+        value -= splat(centre)
+        chance = logistic(value * splat(sigmoid.slope) + splat(sigmoid.offset))
+        pull = weight * (splat(side.target) - chance)
+        bend = weight * chance * (splat(1) - chance)
+        sums[0] += pull * value
+        sums[1] += pull
+        sums[2] += bend * value * value
+        sums[3] += bend * value
+        sums[4] += bend
+        at += LANES
+    for i in range(2):
+        total.gradient[i] += lane_sum(sums[i])
+    for i in range(3):
+        total.curvature[i] += lane_sum(sums[2 + i])
+
+
+cdef inline vec pair_chance(
+    const Coupling* job, Py_ssize_t pair, Py_ssize_t first, Py_ssize_t rows
+) noexcept nogil:
+    """The chance of the pair's first class, with a row in each lane."""
+    cdef double values[<int> LANES]
+    cdef Py_ssize_t row, pairs = job.classes * (job.classes - 1) // 2
+    for row in range(LANES):
+        values[row] = job.values[(first + min(row, rows - 1)) * pairs + pair]
+    cdef vec chance = logistic(load(values) * splat(job.slopes[pair]) + splat(job.offsets[pair]))
+    return vmin(vmax(chance, splat(LEAST_IN_PAIR)), splat(1 - LEAST_IN_PAIR))
+
+
+cdef void fill_system(
+    const Coupling* job, Py_ssize_t first, Py_ssize_t rows, vec* system
+) noexcept nogil:
+    """The upper triangle of Q + 11ᵀ, with a right-hand side of ones as its last column."""
+    cdef Py_ssize_t i, j, pair = 0, k = job.classes, width = k + 1
+    cdef vec win, loss
+    for i in range(k):
+        system[i * width + i] = system[i * width + k] = splat(1)
+    for i in range(k):
+        for j in range(i + 1, k):
+            win = pair_chance(job, pair, first, rows)
+            loss = splat(1) - win
+            system[i * width + i] += loss * loss
+            system[j * width + j] += win * win
+            system[i * width + j] = splat(1) - win * loss
+            pair += 1
+
+
+cdef void solve_system(vec* system, Py_ssize_t k) noexcept nogil:
+    """Symmetric elimination, which leaves the solution in the last column."""
+    cdef Py_ssize_t i, j, column, width = k + 1
+    cdef vec* pivot
+    cdef vec* row
+    cdef vec factor
+    for i in range(k):
+        pivot = system + i * width
+        pivot[i] = splat(1) / pivot[i]
+        for j in range(i + 1, k):
+            row, factor = system + j * width, pivot[j] * pivot[i]
+            for column in range(j, width):
+                row[column] -= factor * pivot[column]
+    for i in range(k - 1, -1, -1):
+        row = system + i * width
+        for j in range(i + 1, k):
+            row[k] -= row[j] * system[j * width + k]
+        row[k] *= row[i]
+
+
+cdef void couple(
+    const Coupling* job, Py_ssize_t first, Py_ssize_t end, double* spare
+) noexcept nogil:
+    cdef vec* system = <vec*> spare
+    cdef Py_ssize_t i, row, rows, k = job.classes, width = k + 1
+    cdef vec total, share
+    while first < end:
+        rows = min(end - first, <Py_ssize_t> LANES)
+        if k == 2:
+            system[k] = pair_chance(job, 0, first, rows)
+            system[width + k] = splat(1) - system[k]
+        else:
+            fill_system(job, first, rows, system)
+            solve_system(system, k)
+        total = splat(0)
+        for i in range(k):
+            system[i * width + k] = vmax(system[i * width + k], splat(LEAST))
+            total += system[i * width + k]
+        for i in range(k):
+            share = system[i * width + k] / total
+            for row in range(rows):
+                job.out[(first + row) * k + i] = lane(share, <int> row)
+        first += rows
+
+
+cdef ProbabilityKernels table = ProbabilityKernels(LANES, add_derivatives, couple)
+register_table(PROBABILITY, &table)
