@@ -1,0 +1,120 @@
+"""Solves a dual one working set at a time, until the KKT violation of the whole meets tol."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from polysep._osqp.curvature import Curvature, curvature_of
+from polysep._osqp.dual import Dual
+from polysep._osqp.kernels import KernelRows
+from polysep._osqp.polish import polish, restore_sums
+from polysep._osqp.program import Program
+from polysep._osqp.proof import refute
+from polysep._osqp.selection import Selection
+
+# OSQP's accuracy and further iterations, tried in turn until the step is good enough.
+_EFFORTS = ((1e-2, 100), (1e-3, 200), (1e-5, 500), (1e-8, 2000))
+
+
+class Pace:
+    """Demands that the violation or the gap halves each time the work doubles."""
+
+    def __init__(self, first_check: int) -> None:
+        self.work, self.due = 0, first_check
+        self.best = self.before = np.full(2, math.inf)
+
+    def has_stalled(self, certificate: dict[str, Any]) -> bool:
+        self.best = np.fmin(self.best, (certificate["violation"], certificate["gap"]))
+        if self.work < self.due:
+            return False
+        halved = (self.best < self.before / 2).any()
+        self.before, self.due = self.best, 2 * self.due
+        return not halved
+
+
+class Rounds:
+    def __init__(self, kernel: KernelRows, dual: Dual, max_iter: int) -> None:
+        self.kernel, self.dual = kernel, dual
+        self.max_iter = max_iter if max_iter >= 0 else math.inf
+        self.iterations = 0
+        self.rho: float | None = None
+        self.selection = Selection(kernel, dual)
+        self._refresh()
+
+    def solve(self, tol: float) -> str:
+        dual, block = self.dual, self.kernel.largest_block
+        is_hard = not dual.split and np.isinf(dual.bound).any()
+        pace = Pace(first_check=4 * len(dual.beta) + 20 * min(len(dual.beta), block))
+        while True:
+            certificate = dual.certify(dual.beta, self.residual)
+            if not math.isfinite(certificate["violation"]):
+                raise OverflowError
+            # The slack covers the rounding of whoever computes the residuals next.
+            if certificate["violation"] <= 0.9 * tol:
+                if self.is_fresh:
+                    return "ok"
+                self._refresh()
+                continue
+            if self.iterations >= self.max_iter:
+                return "iteration_limit"
+            if pace.has_stalled(certificate):
+                return "stalled"
+            slope = self.residual - np.where(dual.bound > 0, *certificate["bias"])
+            members = self.selection.choose(slope, tol)
+            pace.work += min(len(members), block)
+            has_moved = self._improve(members, slope, tol)
+            if is_hard and refute(self.kernel, dual, members, is_stuck=not has_moved):
+                return "not_separable"
+            if not has_moved and self.iterations < self.max_iter:
+                if not self.selection.widen() and self.is_fresh:
+                    return "stalled"
+                self._refresh()
+
+    def _refresh(self) -> None:
+        support = np.flatnonzero(self.dual.beta)
+        self.residual = self.dual.target - self.kernel.times(support, self.dual.beta[support])
+        self.is_fresh = True
+
+    def _improve(self, members: np.ndarray, slope: np.ndarray, tol: float) -> bool:
+        whole = self.dual
+        part = Dual(slope[members], whole.bound[members], whole.split, whole.beta[members])
+        beta = self._solve_part(curvature_of(self.kernel, members), part, tol)
+        changed = beta != part.beta
+        if not changed.any():
+            return False
+        self.residual -= self.kernel.times(members[changed], (beta - part.beta)[changed])
+        whole.beta[members] = beta
+        self.is_fresh = False
+        return True
+
+    def _solve_part(self, curvature: Curvature, part: Dual, tol: float) -> np.ndarray:
+        """The best multipliers that OSQP leads to, judged by the objective and not its status."""
+        best, best_gain = part.beta, 0.0
+        violation = part.certify(part.beta, part.target)["violation"]
+        if violation <= 0:
+            return best
+        program = Program(curvature, part, violation, self._next_rho(curvature, part, violation))
+        for accuracy, iterations in _EFFORTS:
+            allowed = min(iterations, self.max_iter - self.iterations - program.iterations)
+            answer = program.advance(accuracy, int(allowed)) if allowed > 0 else None
+            if answer is None:
+                break
+            beta, force = answer
+            restore_sums(part, beta, force)
+            polish(curvature, part, beta, self.kernel.largest_block)
+            residual = part.target - curvature.times(beta - part.beta)
+            gain = (beta - part.beta) @ (part.target + residual) / 2
+            if gain > best_gain:
+                best, best_gain = beta, gain
+                if part.certify(beta, residual)["violation"] <= max(violation / 3, tol / 2):
+                    break
+        self.iterations += program.iterations
+        self.rho = program.rho
+        return best
+
+    def _next_rho(self, curvature: Curvature, part: Dual, violation: float) -> float:
+        """OSQP's last estimate, within what the bounds and float64 make sensible."""
+        rho = self.rho or curvature.diagonal.mean() / 3
+        across_bounds = violation / np.median(np.abs(part.bound))
+        return float(max(rho, across_bounds / 3, curvature.noise)) or 1.0
