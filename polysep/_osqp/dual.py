@@ -14,6 +14,7 @@ class Dual:
     def __init__(self, target: np.ndarray, bound: np.ndarray, split: bool, beta: np.ndarray):
         self.target, self.bound, self.split, self.beta = target, bound, split, beta
         self.low, self.high = np.minimum(bound, 0), np.maximum(bound, 0)
+        self.may_be_unbounded = not split and bool(np.isinf(bound).any())
 
     @cached_property
     def groups(self) -> list[np.ndarray]:

@@ -107,7 +107,9 @@ class LinearRows(KernelRows):
         return self.table @ (self.table[members].T @ beta + beta.sum() * self.centre)
 
 
-def kernel_rows(X: Any, rows: np.ndarray, kernel: Kernel, memory: float, threads: int) -> KernelRows:
+def kernel_rows(
+    X: Any, rows: np.ndarray, kernel: Kernel, memory: float, threads: int
+) -> KernelRows:
     if kernel[0] == "linear":
         return LinearRows(X, rows, memory)
     return TiledRows(X, rows, kernel, memory, threads)

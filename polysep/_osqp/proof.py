@@ -49,7 +49,7 @@ def _nearly_cancels(curvature: Curvature, beta: np.ndarray) -> bool:
 def refute(kernel: KernelRows, dual: Dual, members: np.ndarray, is_stuck: bool) -> bool:
     """Looks for a ray among the members if one seems near, and leaves it in `dual.beta`."""
     members = members[np.isinf(dual.bound[members]) & (is_stuck | (dual.beta[members] != 0))]
-    members = members[largest(np.abs(dual.beta[members]), 4 * kernel.largest_block)]
+    members = members[largest(np.abs(dual.beta[members]), kernel.largest_block)]
     if len(members) < 2:
         return False
     curvature = curvature_of(kernel, members)

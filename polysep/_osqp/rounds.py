@@ -44,7 +44,6 @@ class Rounds:
 
     def solve(self, tol: float) -> str:
         dual, block = self.dual, self.kernel.largest_block
-        is_hard = not dual.split and np.isinf(dual.bound).any()
         pace = Pace(first_check=4 * len(dual.beta) + 20 * min(len(dual.beta), block))
         while True:
             certificate = dual.certify(dual.beta, self.residual)
@@ -64,7 +63,7 @@ class Rounds:
             members = self.selection.choose(slope, tol)
             pace.work += min(len(members), block)
             has_moved = self._improve(members, slope, tol)
-            if is_hard and refute(self.kernel, dual, members, is_stuck=not has_moved):
+            if dual.may_be_unbounded and refute(self.kernel, dual, members, is_stuck=not has_moved):
                 return "not_separable"
             if not has_moved and self.iterations < self.max_iter:
                 if not self.selection.widen() and self.is_fresh:

@@ -49,7 +49,8 @@ class Selection:
 
     def _size(self, free: int, waiting: int) -> int:
         if self.kernel.lifted:
-            wanted = 3 * (free + waiting)
+            # A hard margin, or the proof that there is none, rests on few rows.
+            wanted = 3 * (free if self.dual.may_be_unbounded else free + waiting)
         else:
             # While most of the work is to move multipliers between bounds, small sets are faster.
             wanted = free + waiting + _SPARE if waiting < free else 0
