@@ -26,6 +26,7 @@ _MODULES = {
     "NuSVR": "_svm.regressors",
     "OneClassSVM": "_svm.one_class",
     "SVC": "_svm.classifiers",
+    "SVCCV": "_svm.search",
     "SVR": "_svm.regressors",
     # Tables and pictures
     "read_table": "_tables",

@@ -12,7 +12,7 @@ import numpy as np
 from polysep._checks import check_column, check_table, check_targets, check_weights, column_names
 from polysep._errors import NotFittedError, compatible, warn
 
-_UNCHANGED = "$UNCHANGED$"  # the value of sklearn.utils.metadata_routing.UNCHANGED
+UNCHANGED = "$UNCHANGED$"  # the value of sklearn.utils.metadata_routing.UNCHANGED
 _Model = TypeVar("_Model", bound="Estimator")
 
 
@@ -165,12 +165,12 @@ class Estimator:
             )
         request = self.get_metadata_routing()
         for name, alias in aliases.items():
-            if alias != _UNCHANGED:
+            if alias != UNCHANGED:
                 getattr(request, method).add_request(param=name, alias=alias)
         self._metadata_request: Any = request  # the name that sklearn.base.clone copies
         return self
 
-    def set_fit_request(self, *, sample_weight: bool | str | None = _UNCHANGED) -> Self:
+    def set_fit_request(self, *, sample_weight: bool | str | None = UNCHANGED) -> Self:
         """Ask meta-estimators to pass weights to ``fit``, under this name or another."""
         return self._set_request("fit", sample_weight=sample_weight)
 
@@ -210,7 +210,7 @@ class _Scored(Estimator):
     def predict(self, X: Any) -> np.ndarray:
         raise NotImplementedError
 
-    def set_score_request(self, *, sample_weight: bool | str | None = _UNCHANGED) -> Self:
+    def set_score_request(self, *, sample_weight: bool | str | None = UNCHANGED) -> Self:
         """Ask meta-estimators to pass weights to ``score``, under this name or another."""
         return self._set_request("score", sample_weight=sample_weight)
 

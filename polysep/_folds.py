@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
+
+from polysep._parameters import check_integer
 
 
 def stratified_folds(
@@ -29,6 +33,40 @@ def stratified_folds(
     folds = np.empty_like(rows)
     folds[order] = dealt
     return folds
+
+
+def check_splits(
+    cv: Any,
+    X: Any,
+    y: np.ndarray,
+    groups: Any,
+    codes: np.ndarray,
+    weight: np.ndarray | None,
+    seed: int | None,
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Training and test rows from a number of stratified folds, a splitter, or pairs of rows."""
+    if hasattr(cv, "get_n_splits") or (hasattr(cv, "split") and not isinstance(cv, str)):
+        cv = cv.split(X, y, groups)
+    elif groups is not None:
+        raise ValueError("groups are only used when cv is a splitter, such as GroupKFold")
+    elif isinstance(cv, str) or not np.iterable(cv):
+        count = check_integer("cv", 5 if cv is None else cv, 2)
+        rows = len(codes) if weight is None else np.count_nonzero(weight)
+        if count > rows:
+            raise ValueError(f"cv={count} needs that many rows; got n_samples={rows}")
+        folds = stratified_folds(codes, count, seed, weight)
+        cv = ((folds != fold, folds == fold) for fold in range(count))
+    splits = [(_rows(train, len(y)), _rows(test, len(y))) for train, test in cv]
+    if not splits:
+        raise ValueError("cv gave no splits")
+    return splits
+
+
+def _rows(chosen: Any, count: int) -> np.ndarray:
+    try:
+        return np.arange(count)[np.asarray(chosen)]
+    except IndexError as error:
+        raise ValueError(f"cv must give row numbers or masks of {count} rows: {error}") from None
 
 
 def _scrambled(count: int, seed: int) -> np.ndarray:

@@ -8,6 +8,7 @@ import numpy as np
 
 from polysep._checks import check_weights
 from polysep._core.bindings.pairwise import couple, rest_scores
+from polysep._core.bindings.svm import Fitted
 from polysep._errors import NotFittedError, compatible
 from polysep._estimator import Classifier, available_if
 from polysep._labels import Labels, check_classes
@@ -42,16 +43,21 @@ class BaseSVC(BaseSVM, Classifier):
         labels = check_classes(y, table.shape[0], sample_weight, self.class_weight)
         problem = self._class_problem(table, labels, sample_weight)
         fitted = problem.solve(self._start(problem))
+        self._finish_classes(X, problem, fitted, labels, sample_weight)
+        return self
+
+    def _finish_classes(
+        self, X: Any, problem: Problem, fitted: Fitted, labels: Labels, weight: np.ndarray | None
+    ) -> None:
         if _wants_probability(self):
             from polysep._svm.probability import calibrate
 
             seed = check_seed(self.random_state)
-            self.probA_, self.probB_ = calibrate(problem, fitted, sample_weight, seed)
+            self.probA_, self.probB_ = calibrate(problem, fitted, weight, seed)
         else:
             self.probA_, self.probB_ = np.empty(0), np.empty(0)
         self.classes_, self.class_weight_ = labels.classes, labels.class_weight
         self._finish(X, problem, fitted)
-        return self
 
     def _class_problem(self, table: Any, labels: Labels, weight: np.ndarray | None) -> Problem:
         check_choice("decision_function_shape", self.decision_function_shape, ("ovr", "ovo"))

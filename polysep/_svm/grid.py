@@ -1,0 +1,94 @@
+"""Scores every point of a grid on every fold.
+
+A task is one gamma on one fold, and climbs through the values of C, each fit starting from the
+last. A fold is a weight of zero on its test rows, so all tasks read one table.
+"""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from polysep._core.bindings.svm import Fitted
+from polysep._estimator import clone
+from polysep._labels import encode_labels, weigh_classes
+from polysep._svm.classifiers import SVC
+from polysep._svm.model import predictor_of, take_rows
+from polysep._svm.parallel import Share, run_all
+from polysep._svm.problem import Problem, resolve_gamma
+from polysep._svm.scoring import Scorer
+
+
+class Fold:
+    def __init__(self, grid: Grid, train: np.ndarray, test: np.ndarray) -> None:
+        self.weight = np.bincount(train, minlength=len(grid.y)).astype(np.float64)
+        if grid.weight is not None:
+            self.weight *= grid.weight
+            test = test[grid.weight[test] > 0]
+        if not test.size:
+            raise ValueError("a fold has no test row with a weight above zero")
+        self.test, self.truth = test, grid.y[test]
+        self.test_weight = None if grid.weight is None else grid.weight[test]
+        self.labels = weigh_classes(*grid.encoded, self.weight, grid.machine.class_weight)
+        self.problem = grid.machine._class_problem(grid.table, self.labels, self.weight)
+
+
+class Grid:
+    def __init__(
+        self,
+        machine: SVC,
+        table: Any,
+        y: np.ndarray,
+        weight: np.ndarray | None,
+        splits: list[tuple[np.ndarray, np.ndarray]],
+        scorer: Scorer,
+    ) -> None:
+        self.machine, self.table, self.y, self.weight = machine, table, y, weight
+        self.scorer, self.encoded = scorer, encode_labels(y, len(y))
+        self.folds = [Fold(self, train, test) for train, test in splits]
+        self._lock = threading.Lock()  # users' scorers and progress bars run one at a time
+
+    def measure(
+        self, Cs: list[float], gammas: list[Any], progress: Callable[[int, int], object] | None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The scores and the seconds of fitting, each Cs × gammas × folds."""
+        scores, seconds = np.empty((2, len(Cs), len(gammas), len(self.folds)))
+        done = iter(range(1, scores.size + 1))
+
+        def climb(task: tuple[int, int], share: Share) -> None:
+            gamma, fold = gammas[task[0]], self.folds[task[1]]
+            problem = self._at_gamma(fold, gamma, share)
+            rows, start = take_rows(problem.X, fold.test), None
+            for step in sorted(range(len(Cs)), key=Cs.__getitem__):
+                problem.settings["C"], began = Cs[step], time.perf_counter()
+                fitted = problem.solve(start)
+                seconds[step, *task] = time.perf_counter() - began
+                scores[step, *task] = self._score(fold, problem, fitted, rows, gamma)
+                start = fitted.support, fitted.dual_coef
+                if progress:
+                    with self._lock:
+                        progress(next(done), scores.size)
+
+        run_all(climb, list(np.ndindex(scores.shape[1:])), self.folds[0].problem)
+        return scores, seconds
+
+    def _at_gamma(self, fold: Fold, gamma: Any, share: Share) -> Problem:
+        name, degree, _, coef0 = fold.problem.settings["kernel"]
+        kernel = name, degree, resolve_gamma(gamma, self.table, fold.weight, 1), coef0
+        return fold.problem.changed(fold.problem.weight, kernel=kernel, **share)
+
+    def _score(self, fold: Fold, problem: Problem, fitted: Fitted, rows: Any, gamma: Any) -> float:
+        threads = problem.settings["threads"]
+        if self.scorer.of_hits and not self.machine.break_ties:
+            predicted = fold.labels.classes[predictor_of(fitted, problem).vote(rows, threads)]
+            return self.scorer.of_hits(predicted == fold.truth, fold.truth, fold.test_weight)
+        model = clone(self.machine).set_params(C=problem.settings["C"], gamma=gamma, n_jobs=threads)
+        if callable(model.kernel):
+            model.kernel = "precomputed"
+        model._finish_classes(problem.X, problem, fitted, fold.labels, fold.weight)
+        with self._lock:
+            return self.scorer.of_model(model, rows, fold.truth, fold.test_weight)
