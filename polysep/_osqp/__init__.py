@@ -15,9 +15,9 @@ from typing import Any
 
 import numpy as np
 
+from polysep._osqp.dual import Dual
 from polysep._osqp.kernels import Kernel, kernel_rows
 from polysep._osqp.rounds import Rounds
-from polysep._osqp.dual import Dual
 
 _Answer = tuple[np.ndarray, int, str]
 
