@@ -61,8 +61,9 @@ def _decimal_mark(sheet: Sheet, columns: list[int]) -> str:
         return mark
     doubtful = ",." if sheet.source.delimiter == ";" else ","
     if isinstance(source := sheet.source, Text):
-        bare_commas = source.delimiter == "," and source.quote not in source.text
-        if bare_commas or not any(each in source.text for each in doubtful):
+        raw = source.contents.raw
+        bare_commas = source.delimiter == "," and source.quote.encode() not in raw
+        if bare_commas or not any(each.encode() in raw for each in doubtful):
             return "."
     if mark := spelling.proven_mark(_cells_in(sheet.rows, columns)):
         return mark

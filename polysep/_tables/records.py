@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from polysep._tables.cells import SPREADSHEET_ERROR, is_number, tidy
+from polysep._tables.contents import Contents
 
 SAMPLE_ROWS = 100
-LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _ARFF_START = re.compile(r"(?:\s*+%[^\r\n]*+)*+\s*+@relation\b", re.IGNORECASE)
 _ARFF_NAME = r"""(?i)\s*@attribute\s+(?:'([^']*)'|"([^"]*)"|(\S+))"""
 
@@ -39,14 +39,11 @@ class Source:
 class Text(Source):
     """Delimited text. A delimiter of " " stands for any run of spaces and tabs."""
 
-    def __init__(self, text: str, delimiter: str) -> None:
+    def __init__(self, contents: Contents, delimiter: str) -> None:
         super().__init__()
-        self.text, self.delimiter = text, delimiter
+        self.contents, self.delimiter = contents, delimiter
         self.quote, self.comment = '"', ("#", "```")
         self.skipped_lines = 0
-
-    def lines(self) -> Iterator[str]:
-        return (found[0] for found in LINE.finditer(self.text))
 
     def split(self, lines: Iterator[str]) -> Iterator[list[str]]:
         if self.delimiter == " ":
@@ -65,7 +62,7 @@ class Text(Source):
         def uncommented() -> Iterator[str]:
             nonlocal start
             for number, line in itertools.islice(
-                enumerate(self.lines(), 1), self.skipped_lines, None
+                enumerate(self.contents.lines(), 1), self.skipped_lines, None
             ):
                 bare = line.lstrip()
                 if start or not bare.startswith(self.comment) or SPREADSHEET_ERROR.match(bare):
@@ -85,17 +82,17 @@ class Text(Source):
 
 
 class Arff(Text):
-    def __init__(self, text: str) -> None:
-        super().__init__(text, ",")
+    def __init__(self, contents: Contents) -> None:
+        super().__init__(contents, ",")
         self.comment = ("%", "@")
         self.names = []
-        for line in self.lines():
+        for line in self.contents.lines():
             self.skipped_lines += 1
             if line.strip().lower().startswith("@data"):
                 break
             if found := re.match(_ARFF_NAME, line):
                 self.names.append("".join(found.groups("")))
-        if re.search(r"(?m)(^|,)\s*'", text):
+        if re.search(r"(?m)(^|,) *'", contents.head):
             self.quote = "'"
 
 
@@ -146,24 +143,11 @@ def _rows_with_numbers(records: list[Record]) -> int:
     return sum(any(map(is_number, cells)) for _, cells in records[:SAMPLE_ROWS])
 
 
-def _decode(content: bytes) -> str:
-    from charset_normalizer import from_bytes
-
-    encodings = ["utf_8", "utf_16", "cp1252"]
-    match = from_bytes(content, cp_isolation=encodings, threshold=10).best()
-    if match is None or "\0" in str(match)[:8]:
-        raise ValueError(
-            "this is not text in UTF-8, Windows-1252, or UTF-16 with a byte-order mark; "
-            "save it as CSV or xlsx"
-        )
-    return str(match)
-
-
-def _split_quality(text: str, delimiter: str) -> tuple[int, float]:
+def _split_quality(contents: Contents, delimiter: str) -> tuple[int, float]:
     """How many of the first rows split alike and hold a number, and the share of numbers there."""
     rows = []
     try:
-        for _, cells in itertools.islice(Text(text, delimiter).records(), SAMPLE_ROWS):
+        for _, cells in itertools.islice(Text(contents, delimiter).records(), SAMPLE_ROWS):
             if len(cells) > 1 and any(map(is_number, cells)):
                 rows.append(cells)
     except ValueError:
@@ -175,13 +159,20 @@ def _split_quality(text: str, delimiter: str) -> tuple[int, float]:
     return count, numbers / (count * width)
 
 
-def _find_delimiter(text: str) -> str:
-    head = "".join(itertools.islice(Text(text, ",").lines(), 10 * SAMPLE_ROWS))
-    quality = {each: _split_quality(head, each) for each in "\t;|, " if each in head}
+def _find_delimiter(contents: Contents) -> str:
+    head = contents.head
+    quality = {each: _split_quality(contents, each) for each in "\t;|, " if each in head}
     most = max((count for count, _ in quality.values()), default=0)
     viable = [each for each, (count, _) in quality.items() if count > 0.6 * most]
     if not viable:
         return next((each for each in "\t;" if each in head), ",")
+    if viable[0] == "\t" and " " in viable:  # tabs that only line the columns up
+        is_more_even, has_padding = (
+            quality[" "][0] > quality["\t"][0],
+            " \t" in head or "\t " in head,
+        )
+        if is_more_even or (has_padding and quality[" "] > quality["\t"]):
+            return " "
     # Commas and spaces also occur within cells, so they come last, and compete on merit.
     return viable[0] if viable[0] in "\t;|" else max(viable, key=lambda each: quality[each][1])
 
@@ -191,10 +182,10 @@ def open_source(content: bytes, delimiter: str | None, sheet: str | None) -> Sou
         return Workbook(content, sheet)
     if sheet is not None:
         raise ValueError("only an xlsx workbook has sheets, and this is not one")
-    text = _decode(content)
-    if _ARFF_START.match(text):
-        return Arff(text)
-    declared = re.match(r'"?sep=(.)"?[\r\n]', text)  # a first line meant for Excel
-    source = Text(text, delimiter or (declared[1] if declared else _find_delimiter(text)))
+    contents = Contents(content)
+    if _ARFF_START.match(contents.head):
+        return Arff(contents)
+    declared = re.match(r'"?sep=(.)"?[\r\n]', contents.head)  # a first line meant for Excel
+    source = Text(contents, delimiter or (declared[1] if declared else _find_delimiter(contents)))
     source.skipped_lines = 1 if declared else 0
     return source

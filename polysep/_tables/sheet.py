@@ -1,5 +1,6 @@
 """Finds the title, the header and the data among a file's rows."""
 
+import csv
 import functools
 import itertools
 import re
@@ -7,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from polysep._tables.cells import is_number, is_text, to_number
+from polysep._tables.cells import is_number, is_text, tidy, to_number
 from polysep._tables.records import SAMPLE_ROWS, Record, Source, Text
 
 SUMMARY = r"(?i)\W*(grand |sub|class |column )?(totals?|sum|average|avg|mean|median)\b\W*"
@@ -93,7 +94,8 @@ class _Shape:
 
     def is_title(self, cells: list[str], spaced: bool) -> bool:
         if spaced and len(cells) != self.width:
-            return any(map(is_text, cells))
+            lacks_index = len(cells) == self.width - 1 and counts_rows([r[0] for r in self.rows])
+            return any(map(is_text, cells)) and not lacks_index
         return self.width > 1 and sum(map(bool, cells)) == 1 and any(map(is_text, cells))
 
     def could_be_names(self, cells: list[str]) -> bool:
@@ -130,9 +132,12 @@ def _find_header(records: list[Record], shape: _Shape, spaced: bool) -> Record |
 def _commented_header(source: Source, first: Record) -> list[str]:
     """Names in a comment just above the data, as NumPy and gnuplot write them."""
     comment = source.comments.get(first.line - 1, "")
-    if not isinstance(source, Text) or not comment.startswith("#") or comment.count('"') % 2:
+    if not isinstance(source, Text) or not comment.startswith("#"):
         return []
-    names = next(Text(comment.lstrip("# "), source.delimiter).records(), Record(0, [])).cells
+    try:
+        names = [tidy(name) for name in next(source.split(iter([comment.lstrip("# ")])), [])]
+    except csv.Error:
+        return []
     return names if len(names) == len(first.cells) and not any(map(is_number, names)) else []
 
 
@@ -153,7 +158,7 @@ def counts_rows(column: list[str]) -> bool:
     """Whether the cells are whole numbers that only go up, as a data frame's index does."""
     if not all(cell.isdecimal() and len(cell) < 19 for cell in column):
         return False
-    return all(int(a) < int(b) for a, b in itertools.pairwise(column))
+    return all(int(a) < int(b) for a, b in itertools.pairwise(column)) and len(column) > 2
 
 
 def find_sheet(source: Source, header: bool | None) -> Sheet:

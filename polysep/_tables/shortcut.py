@@ -1,5 +1,6 @@
 """Reads a long, clean table in compiled code, with the result that the csv module would give."""
 
+import codecs
 import itertools
 import re
 from typing import Any
@@ -10,6 +11,7 @@ from polysep._core.bindings.scan import number_labels
 from polysep._core.formats import clean_rows
 from polysep._tables.cells import is_missing, tidy
 from polysep._tables.columns import Label
+from polysep._tables.contents import LINE, decode
 from polysep._tables.records import Text
 from polysep._tables.sheet import SUMMARY, Sheet
 from polysep._threads import thread_count
@@ -24,10 +26,14 @@ def read_if_clean(
     source = sheet.source
     if not isinstance(source, Text) or source.delimiter not in ",;\t| ".replace(mark, ""):
         return None
-    text, lines = source.text, source.lines()
-    above = "".join(itertools.islice(lines, sheet.sample[0].line - 1))
-    last_line = text[-4096 - 32 * sheet.width :].rstrip().splitlines()[-1:]
-    if not last_line or re.match(SUMMARY, last_line[0]):
+    raw = source.contents.raw
+    if b"\0" in raw[:64]:  # the compiled code takes a byte for each digit, unlike UTF-16
+        raw = source.contents.whole.encode()
+    start = len(codecs.BOM_UTF8) if raw.startswith(codecs.BOM_UTF8) else 0
+    lines = re.compile(LINE.encode()).finditer(raw, start)
+    first = next(itertools.islice(lines, sheet.sample[0].line - 1, None))
+    last_line = raw[-4096 - 32 * sheet.width :].rstrip().splitlines()[-1:]
+    if not last_line or re.match(SUMMARY.encode(), last_line[0]):
         return None
 
     roles = np.full(sheet.width, clean_rows.SKIP, dtype=np.intp)
@@ -38,16 +44,14 @@ def read_if_clean(
     if label and text_label:
         longest = max(len(cell.encode()) for cell in sheet.sampled(label.column))
         label_type = f"S{min(8 * (longest // 4 + 2), _LONGEST_LABEL)}"
-    line_end = "\r" if next(lines).endswith("\r") else "\n"
+    line_end = "\r" if first[0].endswith(b"\r") else "\n"
     marks = (source.delimiter + source.quote + mark + line_end).encode()
-    found = clean_rows.read_clean_rows(
-        text, len(above.encode()), marks, roles, label_type, thread_count()
-    )
+    found = clean_rows.read_clean_rows(raw, first.start(), marks, roles, label_type, thread_count())
     if found is None:
         return None
     X, labels = found
     if not text_label:
         return X, labels if label else None
     codes, firsts = number_labels(labels)
-    names = [tidy(labels[row].decode()) for row in firsts]
+    names = list(map(tidy, decode(b"\n".join(labels[firsts].tolist())).split("\n")))
     return None if any(map(is_missing, names)) else (X, np.array(names).take(codes))

@@ -29,6 +29,7 @@ class Table:
     lines: NDArray[np.intp] | None = None  # each row's line in the file
     dropped: list[int] = field(default_factory=list)  # the lines that drop_missing skipped
     notes: list[str] = field(default_factory=list)
+    decimal: str = "."
 
     def __iter__(self) -> Iterator[Any]:
         return iter((self.X, self.y))
@@ -60,9 +61,10 @@ def tabulate(
     done = convert(sheet, features, label, decimal, drop_missing)
     table = Table(done.X, done.labels, [sheet.names[column] for column in features])
     table.lines, table.dropped, table.notes = done.lines, done.dropped, sheet.notes
+    table.decimal = done.mark
     if label:
         table.label_name, table.class_names = str(label), label.class_names()
-        table.y = _compare(done, label) if label.comparison else _whole_if_possible(done.labels)
+        table.y = _compare(done, label) if label.comparison else whole_if_possible(done.labels)
     return table
 
 
@@ -75,7 +77,7 @@ def _compare(done: Conversion, label: Label) -> NDArray[np.int64]:
     return np.asarray(COMPARISONS[label.comparison][0](done.labels, value), dtype=np.int64)
 
 
-def _whole_if_possible(labels: NDArray[Any]) -> NDArray[Any]:
+def whole_if_possible(labels: NDArray[Any]) -> NDArray[Any]:
     if labels.dtype.kind == "f" and max(labels.max(), -labels.min()) <= 2**53:
         whole = labels.astype(np.int64)
         if (whole == labels).all():

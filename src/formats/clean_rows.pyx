@@ -4,7 +4,6 @@ It explains nothing and forgives nothing. At the first irregular cell it gives u
 module reads the file instead.
 """
 
-from cpython.unicode cimport PyUnicode_AsUTF8AndSize
 from libc.string cimport memchr, memcpy, strchr
 
 from ..bindings.bridge cimport Call, doubles_of, indices_of
@@ -97,7 +96,7 @@ cdef const char* read_row(const Scan* scan, const char* at, Py_ssize_t row) noex
         if not ends_line(at[0]):
             at = skip_padding(at + 1, delimiter)
     at += at[0] == c"\r" and at[1] == c"\n"
-    return at
+    return at if ends_line(at[0]) else NULL
 
 
 cdef void count_block(void* context, Py_ssize_t block, int worker) noexcept nogil:
@@ -146,16 +145,16 @@ cdef run(Scan* scan, Call call, Py_ssize_t blocks, bint counting):
 
 
 def read_clean_rows(
-    str text not None, Py_ssize_t start, bytes marks not None, roles, label_type, int threads
+    bytes text not None, Py_ssize_t start, bytes marks not None, roles, label_type, int threads
 ):
-    """X and the labels of the rows from UTF-8 offset `start` on, or None if any is irregular.
+    """X and the labels of the rows from offset `start` on, or None if any is irregular.
 
     `marks` holds the delimiter, the quote, the decimal mark and the last character of a line end.
     """
     cdef Scan scan
-    cdef Py_ssize_t end
+    cdef Py_ssize_t end = len(text)
     cdef Call call = Call(threads)
-    scan.text = PyUnicode_AsUTF8AndSize(text, &end)
+    scan.text = text
     scan.delimiter, scan.quote, scan.mark, scan.line_end = marks
     while end > 0 and scan.text[end - 1] != 0 and ends_line(scan.text[end - 1]):
         end -= 1

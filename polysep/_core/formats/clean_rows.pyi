@@ -8,5 +8,5 @@ NUMBER_LABEL: int
 TEXT_LABEL: int
 
 def read_clean_rows(
-    text: str, start: int, marks: bytes, roles: NDArray[np.intp], label_type: str, threads: int
+    text: bytes, start: int, marks: bytes, roles: NDArray[np.intp], label_type: str, threads: int
 ) -> tuple[NDArray[np.float64], NDArray[Any]] | None: ...

@@ -1,0 +1,53 @@
+"""A text file's lines, decoded no further than they are read."""
+
+import functools
+import itertools
+import re
+from collections.abc import Iterator
+
+LINE = r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+"
+_HEAD_BYTES = 2**18
+
+
+def decode(content: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    # A sample of one character lets validity decide: by looks, "°C" in UTF-8 can pass for 1252.
+    match = from_bytes(
+        content,
+        steps=1,
+        chunk_size=1,
+        threshold=10,
+        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        preemptive_behaviour=False,
+    ).best()
+    if match is None or "\0" in str(match)[:16]:
+        raise ValueError(
+            "this is not text in UTF-8, Windows-1252, or UTF-16 with a byte-order mark; "
+            "save it as CSV or xlsx"
+        )
+    return str(match)
+
+
+class Contents:
+    """Decoding a long file takes as long as parsing it, and its numbers need no decoding."""
+
+    def __init__(self, raw: bytes) -> None:
+        self.raw = raw
+        cuts = range(_HEAD_BYTES, len(raw), 2)  # even, and after ASCII, so between characters
+        self._cut = next((at for at in cuts if raw[at - 2 : at].isascii()), len(raw))
+        self.head = decode(raw[: self._cut])
+
+    @functools.cached_property
+    def whole(self) -> str:
+        return decode(self.raw)
+
+    def lines(self) -> Iterator[str]:
+        whole_lines = 0
+        for found in re.finditer(LINE, self.head):
+            if found.end() == len(self.head) and self._cut < len(self.raw):
+                rest = itertools.islice(re.finditer(LINE, self.whole), whole_lines, None)
+                yield from (line[0] for line in rest)
+            else:
+                whole_lines += 1
+                yield found[0]
