@@ -20,6 +20,9 @@ _MODULES = {
     "NotSeparableError": "_errors",
     "cpu_info": "_threads",
     # Kernels
+    "hinge_gradient": "_polynomial.formulas",
+    "hinge_loss": "_polynomial.formulas",
+    "horner": "_polynomial.formulas",
     # Polynomials
     # Support vector machines
     "NuSVC": "_svm.classifiers",

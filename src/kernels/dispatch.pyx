@@ -33,6 +33,7 @@ def _load(*families: str) -> None:
 isa = _choose()
 _load(
     # Polynomials
+    "polynomial",
 
     # Problems with explicit features
     "algebra",

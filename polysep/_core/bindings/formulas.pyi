@@ -1,0 +1,6 @@
+from numpy import ndarray
+
+def horner(coef: ndarray, x: ndarray, out: ndarray, threads: int) -> None: ...
+def mean_hinge(
+    coef: ndarray, x: ndarray, y: ndarray, z: ndarray, margin: float, out: ndarray, threads: int
+) -> str: ...
