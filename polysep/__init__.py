@@ -23,6 +23,7 @@ _MODULES = {
     "hinge_gradient": "_polynomial.formulas",
     "hinge_loss": "_polynomial.formulas",
     "horner": "_polynomial.formulas",
+    "gram": "_gram",
     # Polynomials
     # Support vector machines
     "NuSVC": "_svm.classifiers",

@@ -46,4 +46,8 @@ _load(
     "probability",
 
     # Kernel machines
+    "tiles",
+    "tiles32",
+    "scans",
+    "scans32",
 )

@@ -17,7 +17,8 @@ cdef extern from "platform.h" nogil:
 # CPython's own threads, which need no GIL.
 cdef extern from "pythread.h" nogil:
     unsigned long this_thread "PyThread_get_thread_ident" ()
-    long start_thread "PyThread_start_new_thread" (void (*run)(void*) noexcept nogil, void* data)
+    const size_t NO_THREAD "PYTHREAD_INVALID_THREAD_ID"
+    size_t start_thread "PyThread_start_new_thread" (void (*run)(void*) noexcept nogil, void* data)
     void* new_lock "PyThread_allocate_lock" ()
     void free_lock "PyThread_free_lock" (void* lock)
     int acquire_lock "PyThread_acquire_lock" (void* lock, bint wait)

@@ -9,6 +9,7 @@ from libc.string cimport memset
 
 from .control cimport should_stop
 from .platform cimport (
+    NO_THREAD,
     acquire_lock,
     clock_seconds,
     free_lock,
@@ -102,7 +103,7 @@ cdef void start_helpers(int wanted) noexcept nogil:
         if sleeper.alarm == NULL:
             return
         acquire_lock(sleeper.alarm, True)
-        if start_thread(serve, <void*> <size_t> (pool.helpers + 1)) == -1:
+        if start_thread(serve, <void*> <size_t> (pool.helpers + 1)) == NO_THREAD:
             free_lock(sleeper.alarm)
             return
         pool.helpers += 1

@@ -1,0 +1,37 @@
+# Which solver starts on a dual, and which takes over when it stalls.
+
+from ..runtime.arena cimport Arena
+from ..runtime.control cimport Control
+from ..runtime.matrix cimport Matrix
+from ..runtime.status cimport Status
+from ..solvers.checked cimport Space
+from ..solvers.dual cimport Certificate, Dual, Limits
+from .svm_types cimport SolverKind, SvmSettings
+
+
+cdef struct Attempt:
+    const SvmSettings* settings
+    const Space* space
+    Dual* dual
+    Limits limits
+    double* coef  # receives w for the linear kernel; NULL for the others
+    Certificate* certificate
+    SolverKind solver  # the one to start with, and afterwards the one that finished
+    Control* control
+
+
+cdef SolverKind first_solver(
+    const SvmSettings* settings, const Matrix* X, Py_ssize_t variables
+) noexcept nogil
+
+# Prepares the rows once for every pair of classes.
+cdef Status open_space(
+    const SvmSettings* settings,
+    const Matrix* X,
+    Py_ssize_t variables,
+    Space* out,
+    Arena* arena,
+    Control* control,
+) noexcept nogil
+
+cdef Status solve_dual(Attempt* attempt) noexcept nogil

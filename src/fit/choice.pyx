@@ -1,0 +1,224 @@
+from libc.math cimport sqrt
+from libc.stdint cimport int64_t
+from libc.string cimport memset
+
+from ..kernels.function cimport LINEAR, POLY, RBF
+from ..kernels.tiles cimport Points
+from ..runtime.matrix cimport dense_item, is_sparse
+from ..runtime.status cimport ITERATION_LIMIT, NO_MEMORY, OK, STALLED, UNSUPPORTED, has_result
+from ..solvers.checked cimport certify_afresh, solve_by_decomposition
+from ..solvers.coordinate cimport solve_coordinate
+from ..solvers.gram cimport diagonal_value, make_ready, new_points
+from .svm_types cimport AUTO, COORDINATE, EXTERNAL, INTERIOR, SMO
+
+
+# Until the interior-point fits exist, no kernel has features or a factor.
+cdef Py_ssize_t feature_count(const void* kernel, Py_ssize_t columns) noexcept nogil:
+    return -1
+
+
+cdef Status solve_with_features(
+    const void* k, const Matrix* X, Dual* d, Limits* m, double* w, Certificate* o, Control* c
+) noexcept nogil:
+    return UNSUPPORTED
+
+
+cdef Status solve_with_factor(
+    const void* k, const Matrix* X, Dual* d, Limits* m, Certificate* o, Control* c
+) noexcept nogil:
+    return UNSUPPORTED
+
+
+cdef enum:
+    TINY = 64  # variables: so few that the exact optimum costs only microseconds more
+    SAMPLE = 64
+
+
+cdef SolverKind first_solver(
+    const SvmSettings* settings, const Matrix* X, Py_ssize_t variables
+) noexcept nogil:
+    if settings.solver != AUTO:
+        return settings.solver
+    cdef double features = feature_count(&settings.kernel, X.columns)
+    if settings.kernel.kind != LINEAR:
+        return INTERIOR if 0 <= features * features <= 2 * variables and features > 0 else SMO
+    if features > 0 and X.columns <= 100 and X.columns <= variables:
+        return INTERIOR
+    return COORDINATE if is_sparse(X) or variables > 2000 else SMO
+
+
+cdef bint float32_keeps_the_data(const Points* points) noexcept nogil:
+    """Judged on a sample: if it misjudges, the float64 check sends the search back."""
+    cdef Py_ssize_t rows = points.matrix.rows, count = min(rows, <Py_ssize_t> SAMPLE), k
+    cdef double largest = 0
+    if points.kernel.kind != RBF:
+        for k in range(count):
+            largest = max(largest, abs(diagonal_value(points, k * rows // count)))
+        return 1e-6 < largest < 1e6 and (points.kernel.kind != POLY or points.kernel.gamma > 1e-20)
+    for k in range(count):
+        largest = max(largest, (<float*> points.ready_norms)[k * rows // count])
+    return 1e-20 < largest < 1e20 and 1e-4 < points.kernel.gamma * largest < 1e8
+
+
+cdef Status open_space(
+    const SvmSettings* settings,
+    const Matrix* X,
+    Py_ssize_t variables,
+    Space* out,
+    Arena* arena,
+    Control* control,
+) noexcept nogil:
+    cdef Status status = OK
+    out.exact = new_points(&settings.kernel, X, arena)
+    out.exact.symmetric = True
+    out.quick, out.shrinking = out.exact, settings.shrinking
+    out.has_quick = variables > TINY and first_solver(settings, X, variables) == SMO
+    if arena.failed:
+        return NO_MEMORY
+    if out.has_quick:
+        status = make_ready(&out.quick, True, arena, control)
+        out.has_quick = status == OK and float32_keeps_the_data(&out.quick)
+    return status
+
+
+cdef void sum_rows(const Matrix* X, const Dual* dual, double* coef) noexcept nogil:
+    cdef Py_ssize_t i, j
+    memset(coef, 0, X.columns * sizeof(double))
+    for i in range(dual.size):
+        if dual.beta[i] != 0 and is_sparse(X):
+            for j in range(X.starts[dual.row[i]], X.starts[dual.row[i] + 1]):
+                coef[X.indices[j]] += dual.beta[i] * (<const double*> X.values)[j]
+        elif dual.beta[i] != 0:
+            for j in range(X.columns):
+                coef[j] += dual.beta[i] * dense_item(X, dual.row[i], j)
+
+
+cdef Limits what_is_left(const Attempt* attempt) noexcept nogil:
+    cdef Limits limits = attempt.limits
+    if limits.max_iter >= 0:
+        limits.max_iter = max(limits.max_iter - attempt.certificate.iterations, 0)
+    return limits
+
+
+cdef Status run_smo(Attempt* attempt, int64_t patience, bint quick) noexcept nogil:
+    """STALLED if its patience runs out."""
+    cdef Limits limits = what_is_left(attempt)
+    cdef bint impatient = not 0 <= limits.max_iter <= patience
+    cdef Space space = attempt.space[0]
+    space.has_quick &= quick and attempt.dual.size > TINY
+    if impatient:
+        limits.max_iter = patience
+    if attempt.dual.size <= TINY:
+        limits.tol = min(limits.tol, max(1e-7 * limits.tol, 1e-10))
+    cdef Status status = solve_by_decomposition(
+        &space, attempt.dual, &limits, attempt.certificate, attempt.control
+    )
+    attempt.solver = SMO
+    if not has_result(status):
+        return status
+    if attempt.coef != NULL:
+        sum_rows(space.exact.matrix, attempt.dual, attempt.coef)
+    if attempt.certificate.violation <= attempt.limits.tol:
+        return OK
+    return STALLED if impatient else status
+
+
+cdef Status run_interior(Attempt* attempt) noexcept nogil:
+    cdef Limits limits = what_is_left(attempt)
+    return solve_with_features(
+        &attempt.settings.kernel,
+        attempt.space.exact.matrix,
+        attempt.dual,
+        &limits,
+        attempt.coef,
+        attempt.certificate,
+        attempt.control,
+    )
+
+
+cdef Status run_rescue(Attempt* attempt, double rank) noexcept nogil:
+    """The interior-point method, on the kernel's features or its factor if either is this short."""
+    cdef const Matrix* X = attempt.space.exact.matrix
+    cdef Py_ssize_t features = feature_count(&attempt.settings.kernel, X.columns)
+    cdef Limits limits = what_is_left(attempt)
+    cdef Status status
+    if 0 <= features <= rank:
+        status = run_interior(attempt)
+    else:
+        limits.memory = min(limits.memory, 8 * rank * attempt.dual.size)
+        status = solve_with_factor(
+            &attempt.settings.kernel, X, attempt.dual, &limits, attempt.certificate, attempt.control
+        )
+        if has_result(status) and attempt.coef != NULL:
+            sum_rows(X, attempt.dual, attempt.coef)
+    if status != UNSUPPORTED:
+        attempt.solver = INTERIOR
+    return status
+
+
+cdef Status run_smo_and_rescue(Attempt* attempt) noexcept nogil:
+    """SMO's cost cannot be foreseen, and the rescue's grows with the square of a rank. So they take
+    turns, each allowed about the work that the other has had."""
+    cdef int64_t size = attempt.dual.size, patience = 20 * size + 4000
+    cdef int64_t most = max(1000 * size, 30_000_000 if size > 1000 else 3_000_000)
+    cdef Status status
+    cdef int turn = 0
+    if attempt.settings.solver == SMO:
+        patience *= 16
+    while True:
+        status = run_smo(attempt, patience, turn < 2)
+        if status != STALLED:
+            return status
+        status = run_rescue(attempt, sqrt(750.0 * patience / size))
+        if status != UNSUPPORTED:
+            return status
+        if patience >= most:
+            return STALLED
+        patience, turn = 3 * patience, turn + 1
+
+
+cdef Status run_external(Attempt* attempt) noexcept nogil:
+    cdef const SvmSettings* settings = attempt.settings
+    cdef Certificate* certificate = attempt.certificate
+    cdef Status status = settings.external(
+        settings.external_context, attempt.dual, &certificate.iterations
+    )
+    if not has_result(status):
+        return status
+    cdef Status checked = certify_afresh(
+        &attempt.space.exact, attempt.dual, certificate, attempt.control
+    )
+    if attempt.coef != NULL:
+        sum_rows(attempt.space.exact.matrix, attempt.dual, attempt.coef)
+    if checked != OK or certificate.violation <= attempt.limits.tol:
+        return checked
+    return ITERATION_LIMIT if status == ITERATION_LIMIT else STALLED
+
+
+cdef Status run_coordinate(Attempt* attempt) noexcept nogil:
+    cdef const Matrix* X = attempt.space.exact.matrix
+    cdef Limits limits = what_is_left(attempt)
+    if attempt.settings.kernel.kind != LINEAR:
+        return UNSUPPORTED
+    return solve_coordinate(
+        X, attempt.dual, &limits, attempt.coef, attempt.certificate, attempt.control
+    )
+
+
+cdef Status solve_dual(Attempt* attempt) noexcept nogil:
+    cdef const SvmSettings* settings = attempt.settings
+    cdef Py_ssize_t features = feature_count(&settings.kernel, attempt.space.exact.matrix.columns)
+    cdef Status status = STALLED
+    if attempt.solver == EXTERNAL:
+        status = run_external(attempt)
+    elif attempt.solver == COORDINATE:
+        status = run_coordinate(attempt)
+    if status == UNSUPPORTED and settings.kernel.kind == LINEAR:
+        status = STALLED
+    if status != STALLED:
+        return status
+    if attempt.solver != SMO and 0 <= features <= min(attempt.dual.size, 1000):
+        attempt.solver = INTERIOR
+    if attempt.solver != INTERIOR:
+        return run_smo_and_rescue(attempt)
+    return run_interior(attempt) if features >= 0 else UNSUPPORTED

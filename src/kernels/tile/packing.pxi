@@ -1,0 +1,170 @@
+# Converts rows to the working precision, and packs them into panels.
+
+cdef inline double expansion_limit() noexcept nogil:
+    """The largest γ‖z‖² at which ‖x‖² − 2x·z + ‖z‖² keeps enough digits."""
+    return 8 if REAL_BYTES == 4 else 1e3
+
+
+cdef double squared_norm(const real* row, Py_ssize_t columns) noexcept nogil:
+    # In float64 whatever `real` is, so that only the last rounding counts.
+    cdef double part[8]
+    cdef double total = 0
+    cdef Py_ssize_t whole = columns - columns % 8, j, k
+    for k in range(8):
+        part[k] = 0
+    for j in range(0, whole, 8):
+        for k in range(8):
+            part[k] += <double> row[j + k] * row[j + k]
+    for j in range(whole, columns):
+        total += <double> row[j] * row[j]
+    for k in range(4):
+        part[k] += part[k + 4]
+    return total + ((part[0] + part[1]) + (part[2] + part[3]))
+
+
+cdef double sparse_norm(const Matrix* matrix, Py_ssize_t row) noexcept nogil:
+    cdef const double* values = <const double*> matrix.values
+    cdef double total = 0
+    cdef Py_ssize_t at
+    for at in range(matrix.starts[row], matrix.starts[row + 1]):
+        total += values[at] * values[at]
+    return total
+
+
+ctypedef fused stored:
+    float
+    double
+
+
+cdef inline void convert_items(
+    const stored* items, Py_ssize_t stride, Py_ssize_t count, const double* centre, real* out
+) noexcept nogil:
+    cdef Py_ssize_t j
+    if centre == NULL:
+        for j in range(count):
+            out[j] = <real> items[j * stride]
+    else:
+        for j in range(count):
+            out[j] = <real> (items[j * stride] - centre[j])
+
+
+cdef double convert_row(
+    const Matrix* matrix, Py_ssize_t row, const double* centre, real* out
+) noexcept nogil:
+    """Writes a row out in full, less the centre, and returns its squared norm."""
+    cdef Py_ssize_t first = row * matrix.row_stride, columns = matrix.columns, j, at
+    cdef const double* doubles = <const double*> matrix.values
+    if is_sparse(matrix):
+        for j in range(columns):
+            out[j] = 0 if centre == NULL else <real> -centre[j]
+        for at in range(matrix.starts[row], matrix.starts[row + 1]):
+            j = matrix.indices[at]
+            out[j] = <real> (doubles[at] - (0 if centre == NULL else centre[j]))
+    elif matrix.single:
+        convert_items(
+            <const float*> matrix.values + first, matrix.column_stride, columns, centre, out
+        )
+    else:
+        convert_items(doubles + first, matrix.column_stride, columns, centre, out)
+    return squared_norm(out, columns)
+
+
+cdef void prepare(const Points* points, Py_ssize_t first, Py_ssize_t stop) noexcept nogil:
+    cdef real* norms = <real*> points.ready_norms
+    cdef Py_ssize_t row
+    for row in range(first, stop):
+        if points.ready == NULL:
+            norms[row] = <real> sparse_norm(points.matrix, row)
+        else:
+            norms[row] = <real> convert_row(
+                points.matrix, row, points.centre, <real*> points.ready + row * points.matrix.columns
+            )
+
+
+cdef bint pack_inverted(Panels* panels, Arena* arena) noexcept nogil:
+    cdef const Matrix* matrix = panels.matrix
+    cdef Py_ssize_t z, at, column
+    cdef int64_t* starts = <int64_t*> take_zeroed(arena, panels.columns + 2, sizeof(int64_t))
+    if arena.failed:
+        return False
+    for z in range(panels.count):
+        for at in range(matrix.starts[panels.index[z]], matrix.starts[panels.index[z] + 1]):
+            starts[<Py_ssize_t> matrix.indices[at] + 2] += 1
+    for column in range(panels.columns):
+        starts[column + 2] += starts[column + 1]
+    panels.column_starts = starts
+    panels.values = take(arena, starts[panels.columns + 1], REAL_BYTES)
+    panels.lanes = <int32_t*> take(arena, starts[panels.columns + 1], sizeof(int32_t))
+    if arena.failed:
+        return False
+    for z in range(panels.count):
+        for at in range(matrix.starts[panels.index[z]], matrix.starts[panels.index[z] + 1]):
+            column = matrix.indices[at]
+            (<real*> panels.values)[starts[column + 1]] = <real> (<double*> matrix.values)[at]
+            panels.lanes[starts[column + 1]] = <int32_t> z
+            starts[column + 1] += 1
+    return True
+
+
+cdef void fill_panels(Panels* panels, const Points* points, real* spare) noexcept nogil:
+    cdef Py_ssize_t columns = panels.columns, z, j
+    cdef real* norms = <real*> panels.norms
+    cdef const real* row = spare
+    cdef real* lane
+    for z in range(panels.count):
+        if points.ready == NULL:
+            norms[z] = <real> convert_row(points.matrix, panels.index[z], panels.centre, spare)
+        else:
+            row = <const real*> points.ready + panels.index[z] * columns
+            norms[z] = (<const real*> points.ready_norms)[panels.index[z]]
+        lane = <real*> panels.values + (z - z % STRIP) * columns + z % STRIP
+        for j in range(columns):
+            lane[j * STRIP] = row[j]
+
+
+cdef bint expansion_cancels(const Panels* panels) noexcept nogil:
+    # Only z's norm matters: where x's is much larger, K is zero anyway.
+    cdef double limit = expansion_limit() * (100 if panels.sparse_rows else 1)
+    cdef Py_ssize_t z
+    if panels.kernel.kind != RBF:
+        return False
+    for z in range(panels.count):
+        if not panels.kernel.gamma * (<const real*> panels.norms)[z] <= limit:
+            return True
+    return False
+
+
+cdef bint pack(
+    const Points* points, const Py_ssize_t* index, Py_ssize_t count, Panels* out, Arena* arena
+) noexcept nogil:
+    cdef Py_ssize_t columns = points.matrix.columns, whole = count - count % STRIP, z
+    # Sparse rows read several strips at a time, wherever they start.
+    cdef Py_ssize_t padded = round_up(count, STRIP) + points.stay_sparse * SPARSE_VECTORS * LANES
+    out.kernel, out.count, out.columns = points.kernel, count, columns
+    out.centre, out.sparse_rows = points.centre, points.stay_sparse
+    out.matrix, out.index, out.form = points.matrix, index, LOOKUP
+    if points.kernel.kind == PRECOMPUTED:
+        return not arena.failed
+    out.norms = take_zeroed(arena, padded, REAL_BYTES)
+    if arena.failed:
+        return False
+
+    if is_inverted(points):
+        for z in range(count):
+            (<real*> out.norms)[z] = <real> sparse_norm(points.matrix, index[z])
+        out.form = MERGED if expansion_cancels(out) else INVERTED
+        return out.form == MERGED or pack_inverted(out, arena)
+
+    cdef real* spare = <real*> take(arena, columns, REAL_BYTES)
+    out.values = take(arena, padded, columns * REAL_BYTES)
+    if arena.failed:
+        return False
+    memset(<real*> out.values + whole * columns, 0, (padded - whole) * columns * REAL_BYTES)
+    fill_panels(out, points, spare)
+    out.form = PRODUCTS
+    if expansion_cancels(out):
+        out.form, out.sparse_rows = DIFFERENCES, False
+        if points.ready == NULL and out.centre != NULL:  # centring could only add rounding
+            out.centre = NULL
+            fill_panels(out, points, spare)
+    return True

@@ -1,0 +1,252 @@
+# The first pass over a tile. It leaves x·z, or for RBF −½‖x − z‖² (DIFFERENCES: without the half).
+
+cdef struct Tile:
+    real* values
+    Py_ssize_t stride
+    Py_ssize_t rows
+    Py_ssize_t first  # lane
+    Py_ssize_t lanes  # a multiple of STRIP
+
+
+cdef enum Ending:
+    OVERWRITE
+    ADD
+    LESS_NORMS
+
+
+cdef struct Strip:
+    const real** rows
+    const real* row_norms
+    const real* panel
+    const real* norms
+    Py_ssize_t first_column
+    Py_ssize_t stop_column
+    real* out
+    Py_ssize_t stride
+
+
+cdef inline void fill_strip(
+    const Strip* strip, int rows, bint differences, Ending ending
+) noexcept nogil:
+    cdef vec total[<int> ROWS][<int> STRIP_VECTORS]
+    cdef vec z[<int> STRIP_VECTORS]
+    cdef vec x, gap
+    cdef real* out
+    cdef Py_ssize_t j
+    cdef int r, v
+    for r in range(rows):
+        for v in range(STRIP_VECTORS):
+            total[r][v] = splat(0)
+    for j in range(strip.first_column, strip.stop_column):
+        for v in range(STRIP_VECTORS):
+            z[v] = load(strip.panel + j * STRIP + v * LANES)
+        for r in range(rows):
+            x = splat(strip.rows[r][j])
+            for v in range(STRIP_VECTORS):
+                if differences:
+                    gap = x - z[v]
+                    total[r][v] -= gap * gap
+                else:
+                    total[r][v] += x * z[v]
+    for r in range(rows):
+        for v in range(STRIP_VECTORS):
+            out = strip.out + r * strip.stride + v * LANES
+            if ending == ADD:
+                total[r][v] += load(out)
+            elif ending == LESS_NORMS:
+                total[r][v] = less_norms(total[r][v], strip.row_norms[r], strip.norms + v * LANES)
+            store(out, total[r][v])
+
+
+cdef inline vec less_norms(vec product, real norm, const real* norms) noexcept nogil:
+    return product - splat(0.5) * (splat(norm) + load(norms))
+
+
+cdef inline void fill_strips(
+    Strip strip, Py_ssize_t lanes, Py_ssize_t columns, int rows, bint differences, Ending ending
+) noexcept nogil:
+    cdef Py_ssize_t _
+    for _ in range(lanes // STRIP):
+        strip.first_column, strip.stop_column = 0, min(columns, <Py_ssize_t> DEPTH)
+        fill_strip(&strip, rows, differences, ending)
+        while strip.stop_column < columns:
+            strip.first_column = strip.stop_column
+            strip.stop_column = min(columns, strip.first_column + DEPTH)
+            fill_strip(&strip, rows, differences, ADD)
+        strip.panel += columns * STRIP
+        strip.norms += STRIP
+        strip.out += STRIP
+
+
+cdef inline void fill_rows(
+    const Panels* panels, const Strip* strip, Py_ssize_t lanes, int rows
+) noexcept nogil:
+    if panels.form == DIFFERENCES:
+        fill_strips(strip[0], lanes, panels.columns, rows, True, OVERWRITE)
+    elif panels.kernel.kind == RBF:
+        fill_strips(strip[0], lanes, panels.columns, rows, False, LESS_NORMS)
+    else:
+        fill_strips(strip[0], lanes, panels.columns, rows, False, OVERWRITE)
+
+
+cdef void dense_tile(
+    const Panels* panels, const real** rows, const real* norms, const Tile* tile
+) noexcept nogil:
+    cdef const real* own_rows[<int> ROWS]  # a local copy can live in registers
+    cdef Py_ssize_t r
+    cdef Strip strip = Strip(
+        &own_rows[0],
+        norms,
+        <const real*> panels.values + tile.first * panels.columns,
+        <const real*> panels.norms + tile.first,
+        0,
+        0,
+        tile.values,
+        tile.stride,
+    )
+    if tile.rows == ROWS:
+        for r in range(ROWS):
+            own_rows[r] = rows[r]
+        fill_rows(panels, &strip, tile.lanes, ROWS)
+        return
+    for r in range(tile.rows):
+        own_rows[0], strip.row_norms, strip.out = rows[r], norms + r, tile.values + r * tile.stride
+        fill_rows(panels, &strip, tile.lanes, 1)
+
+
+cdef void add_products(
+    const real** rows,
+    Py_ssize_t count,
+    const real* panel,
+    Py_ssize_t columns,
+    real* out,
+    Py_ssize_t stride,
+) noexcept nogil:
+    cdef Strip strip = Strip(rows, NULL, panel, NULL, 0, columns, out, stride)
+    cdef Py_ssize_t r
+    if count == ROWS:
+        fill_strip(&strip, ROWS, False, ADD)
+        return
+    for r in range(count):
+        strip.rows, strip.out = rows + r, out + r * stride
+        fill_strip(&strip, 1, False, ADD)
+
+
+cdef void sparse_row(
+    const Panels* panels, const Matrix* matrix, Py_ssize_t row, real norm, const Tile* tile, real* out
+) noexcept nogil:
+    cdef vec total[<int> SPARSE_VECTORS]
+    cdef vec x
+    cdef const real* column
+    cdef Py_ssize_t strip_items = panels.columns * STRIP, first, lane, at
+    cdef int v
+    for first from 0 <= first < tile.lanes by SPARSE_VECTORS * LANES:
+        lane = tile.first + first
+        for v in range(SPARSE_VECTORS):
+            total[v] = splat(0)
+        for at in range(matrix.starts[row], matrix.starts[row + 1]):
+            x = splat(<real> (<const double*> matrix.values)[at])
+            column = <const real*> panels.values + lane * panels.columns
+            column += <Py_ssize_t> matrix.indices[at] * STRIP
+            for v in range(SPARSE_VECTORS):
+                total[v] += x * load(
+                    column + v // STRIP_VECTORS * strip_items + v % STRIP_VECTORS * LANES
+                )
+        for v in range(SPARSE_VECTORS):
+            if panels.kernel.kind == RBF:
+                total[v] = less_norms(total[v], norm, <real*> panels.norms + lane + v * LANES)
+            store(out + first + v * LANES, total[v])
+
+
+cdef inline void add_column(
+    const Panels* panels, Py_ssize_t column, real x, real* out
+) noexcept nogil:
+    cdef const real* values = <const real*> panels.values
+    cdef const int32_t* lanes = panels.lanes
+    cdef Py_ssize_t at
+    for at in range(panels.column_starts[column], panels.column_starts[column + 1]):
+        out[lanes[at]] += x * values[at]
+
+
+cdef void inverted_row(
+    const Panels* panels,
+    const Matrix* matrix,
+    Py_ssize_t row,
+    const real* dense,
+    real norm,
+    real* out,
+) noexcept nogil:
+    cdef Py_ssize_t lanes = round_up(panels.count, STRIP), at
+    memset(out, 0, lanes * REAL_BYTES)
+    if dense == NULL:
+        for at in range(matrix.starts[row], matrix.starts[row + 1]):
+            add_column(panels, matrix.indices[at], <real> (<const double*> matrix.values)[at], out)
+    else:
+        for at in range(panels.columns):
+            if dense[at] != 0:
+                add_column(panels, at, dense[at], out)
+    if panels.kernel.kind == RBF:
+        for at from 0 <= at < lanes by LANES:
+            store(out + at, less_norms(load(out + at), norm, <const real*> panels.norms + at))
+
+
+cdef double merged_distance(
+    const Matrix* matrix, Py_ssize_t row, const real* dense, const Matrix* other, Py_ssize_t z
+) noexcept nogil:
+    cdef Py_ssize_t at = 0 if dense != NULL else matrix.starts[row], z_at = other.starts[z]
+    cdef Py_ssize_t stop = other.columns if dense != NULL else matrix.starts[row + 1]
+    cdef Py_ssize_t column, z_column
+    cdef double total = 0, gap
+    while at < stop or z_at < other.starts[z + 1]:
+        column = other.columns if at == stop else at if dense != NULL else matrix.indices[at]
+        z_column = other.columns if z_at == other.starts[z + 1] else other.indices[z_at]
+        gap = 0
+        if column <= z_column:
+            gap = dense[at] if dense != NULL else (<const double*> matrix.values)[at]
+            at += 1
+        if z_column <= column:
+            gap -= (<const double*> other.values)[z_at]
+            z_at += 1
+        total += gap * gap
+    return total
+
+
+cdef void merged_row(
+    const Panels* panels,
+    const Matrix* matrix,
+    Py_ssize_t row,
+    const real* dense,
+    const Tile* tile,
+    real* out,
+) noexcept nogil:
+    cdef const Py_ssize_t* index = panels.index + tile.first
+    cdef Py_ssize_t z
+    memset(out, 0, tile.lanes * REAL_BYTES)
+    for z in range(min(tile.lanes, panels.count - tile.first)):
+        out[z] = <real> (-0.5 * merged_distance(matrix, row, dense, panels.matrix, index[z]))
+
+
+cdef void lookup_row(
+    const Panels* panels, const Matrix* matrix, Py_ssize_t row, const Tile* tile, real* out
+) noexcept nogil:
+    cdef const Py_ssize_t* index = panels.index + tile.first
+    cdef Matrix local = matrix[0]
+    cdef Py_ssize_t z, count = min(tile.lanes, panels.count - tile.first)
+    for z in range(count):
+        out[z] = <real> dense_item(&local, row, index[z])
+    for z in range(count, tile.lanes):
+        out[z] = 0
+
+
+cdef void lookup_sums(
+    const Panels* panels, const Py_ssize_t* index, Py_ssize_t count, const Sink* sink
+) noexcept nogil:
+    """Reads a symmetric matrix along the rows of z, which are few, so that it streams."""
+    cdef Matrix local = panels.matrix[0]
+    cdef double* out = <double*> sink.out
+    cdef double weight
+    cdef Py_ssize_t z, x, row
+    for z in range(sink.first_lane, sink.stop_lane):
+        row, weight = panels.index[z], (<const real*> sink.weights)[z]
+        for x in range(count):
+            out[x] += weight * dense_item(&local, row, index[x])

@@ -1,0 +1,241 @@
+# A tile is ROWS points by a block of lanes. It is made in two passes that meet in the first-level
+# cache: products or distances, then the kernel function fused with whatever uses its values.
+
+from libc.float cimport DBL_MAX, FLT_MAX
+from libc.math cimport M_LN2, M_LOG2E, sqrt
+from libc.stdint cimport int32_t, int64_t
+from libc.string cimport memset
+
+from ...runtime.arena cimport Arena, take, take_zeroed
+from ...runtime.matrix cimport Matrix, dense_item, is_sparse
+from ..dispatch cimport TILES, TILES32, register_table
+from ..function cimport LINEAR, POLY, PRECOMPUTED, RBF, SIGMOID, Kernel, KernelKind
+from ..lanes cimport (
+    LANES,
+    REAL_BYTES,
+    REGISTERS,
+    lane_sum,
+    load,
+    pick_greater,
+    power_of_two,
+    prefetch,
+    real,
+    splat,
+    store,
+    store_some,
+    vabs,
+    vec,
+    vmax,
+    vmin,
+)
+from ..tiles cimport (
+    DIFFERENCES,
+    INVERTED,
+    LOOKUP,
+    MERGED,
+    MIX,
+    PRODUCTS,
+    STORE,
+    SUM,
+    Panels,
+    Points,
+    Sink,
+    TileKernels,
+    is_inverted,
+    round_up,
+)
+
+
+cdef enum:
+    ROWS = 6
+    STRIP_VECTORS = REGISTERS // 8  # ROWS times this many sums fill three quarters of the registers
+    STRIP = STRIP_VECTORS * LANES
+    SPARSE_VECTORS = 8
+    BLOCK = 256  # the most lanes in a tile
+    DEPTH = 128  # columns summed in one go, which bounds the rounding error
+    CHUNK = 96  # the most rows that share a block of panels
+
+include "tile/packing.pxi"
+include "tile/products.pxi"
+include "tile/functions.pxi"
+
+
+cdef struct Chunk:
+    Py_ssize_t size
+    const Py_ssize_t* index
+    bint sparse
+    const real* row[<int> CHUNK]
+    real norm[<int> CHUNK]
+
+
+cdef inline bint keeps_rows_sparse(const Panels* panels, const Points* points) noexcept nogil:
+    return panels.sparse_rows and is_sparse(points.matrix)
+
+
+cdef Py_ssize_t copied_width(const Panels* panels, const Points* points) noexcept nogil:
+    if panels.form == LOOKUP or points.ready != NULL or keeps_rows_sparse(panels, points):
+        return 0
+    return panels.columns
+
+
+cdef Py_ssize_t chunk_size(Py_ssize_t copied) noexcept nogil:
+    return min(<Py_ssize_t> CHUNK, ROWS * (1 + (1 << 17) // (copied * REAL_BYTES + 1)))
+
+
+cdef Py_ssize_t block_size(const Panels* panels) noexcept nogil:
+    """As many lanes as stay in the second-level cache."""
+    if panels.form == INVERTED:
+        return round_up(panels.count + 1, STRIP)
+    if panels.form == LOOKUP or panels.form == MERGED:
+        return BLOCK
+    cdef Py_ssize_t fitting = (1 << 17) // (panels.columns * REAL_BYTES + 1)
+    return min(round_up(fitting + 1, SPARSE_VECTORS * LANES), <Py_ssize_t> BLOCK)
+
+
+cdef Py_ssize_t tile_items(const Panels* panels) noexcept nogil:
+    return ROWS * (block_size(panels) + SPARSE_VECTORS * LANES)
+
+
+cdef Py_ssize_t scratch_bytes(const Panels* panels, const Points* points) noexcept nogil:
+    cdef Py_ssize_t copied = copied_width(panels, points)
+    return round_up((tile_items(panels) + chunk_size(copied) * copied) * REAL_BYTES, 64)
+
+
+cdef void gather(
+    const Panels* panels, const Points* points, Chunk* chunk, real* spare
+) noexcept nogil:
+    cdef Py_ssize_t i, row
+    chunk.sparse = keeps_rows_sparse(panels, points)
+    for i in range(chunk.size):
+        row = chunk.index[i]
+        if points.ready != NULL:
+            chunk.row[i] = <const real*> points.ready + row * panels.columns
+            prefetch(chunk.row[i])
+        elif chunk.sparse:
+            chunk.norm[i] = sparse_norm(points.matrix, row)
+        else:
+            chunk.row[i] = spare + i * panels.columns
+            chunk.norm[i] = convert_row(
+                points.matrix, row, panels.centre, spare + i * panels.columns
+            )
+        if points.ready_norms != NULL:
+            chunk.norm[i] = (<const real*> points.ready_norms)[row]
+
+
+cdef void fill_tile(
+    const Panels* panels, const Matrix* matrix, Chunk* chunk, Py_ssize_t first, Tile* tile
+) noexcept nogil:
+    cdef Py_ssize_t r, row
+    cdef const real* dense = NULL
+    cdef real* out
+    if panels.form <= DIFFERENCES and not chunk.sparse:
+        dense_tile(panels, &chunk.row[first], &chunk.norm[first], tile)
+        return
+    for r in range(tile.rows):
+        row, out = chunk.index[first + r], tile.values + r * tile.stride
+        if not chunk.sparse:
+            dense = chunk.row[first + r]
+        if panels.form == LOOKUP:
+            lookup_row(panels, matrix, row, tile, out)
+        elif panels.form == MERGED:
+            merged_row(panels, matrix, row, dense, tile, out)
+        elif panels.form == INVERTED:
+            inverted_row(panels, matrix, row, dense, chunk.norm[first + r], out)
+        else:
+            sparse_row(panels, matrix, row, chunk.norm[first + r], tile, out)
+
+
+cdef void mix(const Tile* tile, const Sink* sink, Py_ssize_t lanes, real* out) noexcept nogil:
+    """The tile's rows times the weights, which are laid out as panels are."""
+    cdef const real* rows[<int> ROWS]
+    cdef Py_ssize_t segment = 0, start = tile.first, stop, r, output
+    while start < tile.first + tile.lanes:
+        while sink.segment_ends[segment] <= start:
+            segment += 1
+        stop = min(sink.segment_ends[segment], tile.first + tile.lanes)
+        for r in range(tile.rows):
+            rows[r] = tile.values + r * tile.stride + start - tile.first
+        for output from 0 <= output < sink.outputs by STRIP:
+            add_products(
+                rows,
+                tile.rows,
+                <const real*> sink.weights + output * lanes + start * STRIP,
+                stop - start,
+                out + segment * sink.outputs + output,
+                sink.stride,
+            )
+        start = stop
+
+
+cdef void drain_tile(
+    const Panels* panels, const Tile* tile, const Sink* sink, Py_ssize_t first_row
+) noexcept nogil:
+    cdef Pass each = new_pass(panels, tile, sink)
+    cdef Py_ssize_t r
+    for r in range(first_row, first_row + tile.rows):
+        if sink.use == STORE:
+            each.out = <real*> sink.out + r * sink.stride + tile.first
+            store_values(&each, min(tile.lanes, sink.stop_lane - tile.first))
+        elif sink.use == MIX:
+            each.out = each.raw
+            store_values(&each, tile.lanes)
+        elif sink.mirror == NULL:
+            (<double*> sink.out)[r] += sum_values(&each, tile.lanes)
+        else:
+            each.out, each.row_weight = <real*> sink.mirror + tile.first, <real> sink.row_weights[r]
+            (<double*> sink.out)[r] += sum_values_both_ways(&each, tile.lanes)
+        each.raw += tile.stride
+    if sink.use == MIX:
+        mix(tile, sink, panels.count, <real*> sink.out + first_row * sink.stride)
+
+
+cdef void evaluate(
+    const Panels* panels,
+    const Points* points,
+    const Py_ssize_t* index,
+    Py_ssize_t count,
+    const Sink* sink,
+    void* scratch,
+) noexcept nogil:
+    cdef Py_ssize_t block = block_size(panels), start = 0, group
+    cdef Py_ssize_t most = chunk_size(copied_width(panels, points))
+    cdef Py_ssize_t stop_lane = round_up(sink.stop_lane, STRIP)
+    cdef Chunk chunk
+    cdef Tile tile
+    if panels.form == LOOKUP and points.symmetric and sink.use == SUM and sink.mirror == NULL:
+        lookup_sums(panels, index, count, sink)
+        return
+    while start < count:
+        chunk.index, chunk.size, chunk.sparse = index + start, min(most, count - start), True
+        if panels.form != LOOKUP:
+            gather(panels, points, &chunk, <real*> scratch + tile_items(panels))
+        tile.first = sink.first_lane
+        while tile.first < stop_lane:
+            tile.lanes = min(block, stop_lane - tile.first)
+            tile.stride = block + SPARSE_VECTORS * LANES
+            for group from 0 <= group < chunk.size by ROWS:
+                tile.rows, tile.values = min(<Py_ssize_t> ROWS, chunk.size - group), <real*> scratch
+                fill_tile(panels, points.matrix, &chunk, group, &tile)
+                if panels.form == INVERTED:  # it fills every lane, from the first
+                    tile.values += tile.first
+                drain_tile(panels, &tile, sink, start + group)
+            tile.first += block
+        start += chunk.size
+
+
+cdef double rounding(double reach, Py_ssize_t terms, bint sparse) noexcept nogil:
+    # With a = √γ‖z‖ and t = √γ‖x − z‖, each rounding in x·z moves K by at most
+    # 2a(a + t)exp(−t²) ≤ 2a² + a units, and each in a sum of squares by t² exp(−t²) < 1. Twelve more
+    # cover the inputs and the norms. The last terms are the exponential and the weighted sum.
+    cdef double unit = 2.0 ** (-24 if REAL_BYTES == 4 else -53)
+    cdef double chain = terms if sparse or terms <= DEPTH else DEPTH + terms // DEPTH + 1
+    cdef double per_step = 1 + 2 * reach + sqrt(reach)
+    if not sparse and reach > 1.001 * expansion_limit():
+        per_step = 1 + 2 * sqrt(reach) / (chain + 12)
+    return unit * ((chain + 12) * per_step + 16 + BLOCK // LANES // 2)
+
+
+cdef TileKernels table = TileKernels(
+    REAL_BYTES, STRIP, prepare, pack, scratch_bytes, evaluate, rounding
+)
+register_table(TILES32 if REAL_BYTES == 4 else TILES, &table)
