@@ -27,6 +27,11 @@ cdef struct Algebra:
         double* target, Py_ssize_t stride, double scale, Strip left, Strip right, Py_ssize_t length
     ) noexcept nogil
 
+    # values = (values − centre) · factors
+    void (*shift_and_scale)(
+        double* values, double centre, const double* factors, Py_ssize_t length
+    ) noexcept nogil
+
     # (a, b) becomes (cosine·a + sine·b, cosine·b − sine·a).
     void (*rotate)(
         double* a, double* b, double cosine, double sine, Py_ssize_t length

@@ -138,6 +138,17 @@ cdef void add_products(
                 )
 
 
+cdef void shift_and_scale(
+    double* values, double centre, const double* factors, Py_ssize_t length
+) noexcept nogil:
+    cdef Py_ssize_t k, at = 0
+    while at + LANES <= length:
+        store(values + at, (load(values + at) - splat(centre)) * load(factors + at))
+        at += LANES
+    for k in range(at, length):
+        values[k] = (values[k] - centre) * factors[k]
+
+
 cdef void rotate(
     double* a, double* b, double cosine, double sine, Py_ssize_t length
 ) noexcept nogil:
@@ -152,5 +163,5 @@ cdef void rotate(
         a[k], b[k] = cosine * a[k] + sine * b[k], cosine * b[k] - sine * a[k]
 
 
-cdef Algebra table = Algebra(dot, add_scaled, add_combination, add_products, rotate)
+cdef Algebra table = Algebra(dot, add_scaled, add_combination, add_products, shift_and_scale, rotate)
 register_table(ALGEBRA, &table)

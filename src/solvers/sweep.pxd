@@ -62,6 +62,17 @@ cdef bint store_rows(const Sweeper* sweeper, Rows* rows, Arena* arena) noexcept 
 # The mean square of each column, from a sample. `squares` needs MAXIMA spare items.
 cdef bint measure_columns(const Sweeper* sweeper, double* squares) noexcept nogil
 
+# out = Σ multiplier·a − q over these rows, where `multipliers` has an item for every row of the
+# problem. `out` needs MAXIMA spare items.
+cdef bint find_balance(
+    const Sweeper* sweeper, const Rows* rows, const double* multipliers, double* out
+) noexcept nogil
+
+# The shortfall of each of these rows.
+cdef bint list_shortfalls(
+    const Sweeper* sweeper, const Rows* rows, const double* w, double* out
+) noexcept nogil
+
 
 cdef inline Rows all_rows(const HingeSum* problem) noexcept nogil:
     return Rows(NULL, problem.rows, NULL)

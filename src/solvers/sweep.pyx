@@ -1,4 +1,4 @@
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
 from ..runtime.arena cimport take_doubles
 from ..runtime.control cimport should_stop
@@ -25,6 +25,12 @@ cdef struct Job:
     Py_ssize_t panels_per_poll
     double* totals
     Py_ssize_t size
+
+
+cdef struct Operands:
+    const Py_ssize_t* index
+    const double* source
+    double* target
 
 
 cdef inline Py_ssize_t panel_items(const Sweeper* sweeper) noexcept nogil:
@@ -163,3 +169,40 @@ cdef bint measure_columns(const Sweeper* sweeper, double* squares) noexcept nogi
     for j in range(columns):
         squares[j] = squares[MAXIMA + j] / max(sample.count, 1)
     return True
+
+
+cdef void add_balance(void* context, const Panel* panel, double* totals) noexcept nogil:
+    cdef const Operands* operands = <const Operands*> context
+    cdef const Py_ssize_t* index = operands.index
+    cdef Py_ssize_t i
+    for i in range(panel.count):
+        panel.scratch[i] = operands.source[index[panel.first + i] if index else panel.first + i]
+    memset(panel.scratch + panel.count, 0, (panel.length - panel.count) * sizeof(double))
+    add_weighted_rows(totals + MAXIMA, panel, panel.scratch, 1)
+
+
+cdef bint find_balance(
+    const Sweeper* sweeper, const Rows* rows, const double* multipliers, double* out
+) noexcept nogil:
+    cdef const HingeSum* problem = sweeper.problem
+    cdef Operands operands = Operands(rows.index, multipliers, NULL)
+    cdef Py_ssize_t j, columns = problem.columns
+    if not sweep(sweeper, rows, add_balance, &operands, columns, out, MAXIMA + columns):
+        return False
+    for j in range(columns):
+        out[j] = out[MAXIMA + j] - (problem.slope[j] if problem.slope else 0)
+    return True
+
+
+cdef void write_shortfalls(void* context, const Panel* panel, double* totals) noexcept nogil:
+    cdef const Operands* operands = <const Operands*> context
+    find_shortfalls(panel, operands.source, panel.scratch)
+    memcpy(operands.target + panel.first, panel.scratch, panel.count * sizeof(double))
+
+
+cdef bint list_shortfalls(
+    const Sweeper* sweeper, const Rows* rows, const double* w, double* out
+) noexcept nogil:
+    cdef Operands operands = Operands(NULL, w, out)
+    cdef double unused, cycles = 1 + 0.3 * sweeper.problem.columns
+    return sweep(sweeper, rows, write_shortfalls, &operands, cycles, &unused, 0)

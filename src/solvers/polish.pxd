@@ -1,0 +1,19 @@
+# Takes a hinge sum of the form in face.pxd from near its optimum to exactly there.
+
+from ..runtime.status cimport Status
+from .hinge_sum cimport Optimum
+from .sweep cimport Sweeper
+
+
+cdef struct Polish:
+    const Sweeper* sweeper
+    int groups
+    const double* squares  # the mean square of each column
+    const double* bound  # each row's cost, or its negative
+    double tolerance  # on a shortfall of the wrong sign
+
+
+# The multipliers must start feasible. They end with at most one free for each column, and with
+# `shortfall`, which needs a spare item for each column, holding every row's. INFEASIBLE leaves in
+# them a ray that proves it.
+cdef Status polish(const Polish* job, Optimum* point, double* shortfall) noexcept nogil
