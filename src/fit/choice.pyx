@@ -9,24 +9,9 @@ from ..runtime.status cimport ITERATION_LIMIT, NO_MEMORY, OK, STALLED, UNSUPPORT
 from ..solvers.checked cimport certify_afresh, solve_by_decomposition
 from ..solvers.coordinate cimport solve_coordinate
 from ..solvers.gram cimport diagonal_value, make_ready, new_points
+from .factor cimport solve_with_factor
+from .features cimport feature_count, solve_with_features
 from .svm_types cimport AUTO, COORDINATE, EXTERNAL, INTERIOR, SMO
-
-
-# Until the interior-point fits exist, no kernel has features or a factor.
-cdef Py_ssize_t feature_count(const void* kernel, Py_ssize_t columns) noexcept nogil:
-    return -1
-
-
-cdef Status solve_with_features(
-    const void* k, const Matrix* X, Dual* d, Limits* m, double* w, Certificate* o, Control* c
-) noexcept nogil:
-    return UNSUPPORTED
-
-
-cdef Status solve_with_factor(
-    const void* k, const Matrix* X, Dual* d, Limits* m, Certificate* o, Control* c
-) noexcept nogil:
-    return UNSUPPORTED
 
 
 cdef enum:
