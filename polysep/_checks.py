@@ -178,6 +178,8 @@ def check_column(y: Any, rows: int) -> np.ndarray:
     if is_sparse(y):
         raise ValueError("y must be dense, not a sparse matrix")
     column = _as_array(y, "y")
+    if column.dtype.kind == "U" and isinstance(y, list) and set(map(type, y)) - {str, np.str_}:
+        column = np.array(y, object)  # NumPy has turned NaN and numbers into text
     if column.ndim == 2 and column.shape[1] == 1:
         warn(
             "A column-vector y was passed when a 1d array was expected; it is read as y.ravel()",

@@ -97,18 +97,15 @@ class BaseSVM(SupportVectorModel):
         return Problem(table, y, weight, settings)
 
     def _start(self, problem: Problem) -> tuple[np.ndarray, np.ndarray] | None:
-        """The last solution, if ``warm_start`` is set and it has this problem's shape."""
+        """The last solution, if ``warm_start`` is set and it has as many classes."""
         if not (check_flag("warm_start", self.warm_start) and self.__sklearn_is_fitted__()):
             return None
         self._predictor()
-        state, classes, rows = self.__dict__, problem.settings["classes"], problem.X.shape[0]
-        support, counts = np.asarray(state["support_"], np.intp), state["n_support_"]
-        if len(counts) != max(classes, 1) or not support.size or support.max() >= rows:
-            return None
-        if classes and (np.asarray(problem.y)[support] != np.arange(classes).repeat(counts)).any():
+        state, classes = self.__dict__, problem.settings["classes"]
+        if len(state["n_support_"]) != max(classes, 1):
             return None
         dual_coef = np.ascontiguousarray(dense(state["dual_coef_"]), np.float64)
-        return support, -dual_coef if classes == 2 else dual_coef
+        return state["support_"], -dual_coef if classes == 2 else dual_coef
 
     def _finish(self, X: Any, problem: Problem, fitted: Fitted) -> None:
         settings = problem.settings

@@ -49,7 +49,11 @@ class OneClassSVM(BaseSVM):
         table = self._check_training_table(X)
         weight = check_weights(sample_weight, table.shape[0])
         problem = self._problem(table, None, weight, weight)
-        self._finish(X, problem, problem.solve(self._start(problem)))
+        fitted = problem.solve(self._start(problem))
+        if fitted.status == "ok":
+            # Rows on the edge belong inside, or the solver's error would choose their side.
+            fitted.intercept[:] += fitted.violation + 1e-13 * abs(fitted.intercept)
+        self._finish(X, problem, fitted)
         return self
 
     @property

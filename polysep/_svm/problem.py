@@ -34,7 +34,7 @@ class Problem:
             from polysep._osqp import dual_solver
 
             names = ("kernel", "tol", "max_iter", "cache_size", "threads")
-            settings = settings | {"solver": dual_solver(self.X, *map(settings.get, names))}
+            settings = settings | {"solver": dual_solver(self.X, *(settings[n] for n in names))}
         return fit_svm(self.X, self.y, self.weight, start=start, **settings)
 
     def solve(self, start: tuple[np.ndarray, np.ndarray] | None = None) -> Fitted:

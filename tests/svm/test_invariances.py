@@ -8,6 +8,7 @@ from sklearn.metrics.pairwise import pairwise_kernels
 
 from polysep import SVC, SVR, NuSVC, OneClassSVM
 
+TOL = 1e-8
 seeds = pytest.mark.parametrize("seed", range(4))
 kernels = pytest.mark.parametrize("kernel", ["rbf", "linear", "poly"])
 
@@ -17,7 +18,7 @@ kernels = pytest.mark.parametrize("kernel", ["rbf", "linear", "poly"])
 def test_row_order(kind, kernel, seed, sample, output):
     X, y = sample(kind, seed=seed)
     order = np.random.default_rng(seed).permutation(len(y))
-    first, second = kind(kernel=kernel).fit(X, y), kind(kernel=kernel).fit(X[order], y[order])
+    first, second = (kind(kernel=kernel, tol=TOL).fit(X[rows], y[rows]) for rows in (..., order))
     assert_allclose(output(first, X), output(second, X), atol=1e-6)
 
 
@@ -40,7 +41,7 @@ def test_shifted_column(kind, kernel, seed, sample, output):
         kind = SVC  # a linear one-class model is defined by the origin
     X, y = sample(kind, seed=seed)
     shifted = X + np.array([0, 10.0 ** (2 * seed + 1), 0, 0])
-    first, second = (kind(kernel=kernel, gamma=0.3).fit(table, y) for table in (X, shifted))
+    first, second = (kind(kernel=kernel, gamma=0.3, tol=TOL).fit(table, y) for table in (X, shifted))
     assert_allclose(output(first, X), output(second, shifted), atol=1e-5)
 
 
@@ -51,7 +52,7 @@ def test_shifted_column(kind, kernel, seed, sample, output):
 def test_input_form(kind, kernel, form, sample, output):
     X, y = sample(kind)
     X = X.astype(np.float32).astype(np.float64)
-    first, second = (kind(kernel=kernel).fit(table, y) for table in (X, form(X)))
+    first, second = (kind(kernel=kernel, tol=TOL).fit(table, y) for table in (X, form(X)))
     assert_allclose(output(second, X), output(first, X), atol=1e-6)
     assert_allclose(output(first, form(X)), output(first, X), atol=1e-9)
 
@@ -61,7 +62,8 @@ def test_input_form(kind, kernel, form, sample, output):
 def test_weights_are_repeated_rows(kind, kernel, seed, sample, output):
     X, y = sample(kind, seed=seed)
     counts = np.random.default_rng(seed).integers(4, size=len(y))
-    params = {"kernel": kernel} | ({"class_weight": "balanced"} if kind in (SVC, NuSVC) else {})
+    params = {"kernel": kernel, "tol": TOL}
+    params |= {"class_weight": "balanced"} if kind in (SVC, NuSVC) else {}
     weighted = kind(**params).fit(X, y, counts)
     repeated = kind(**params).fit(X.repeat(counts, axis=0), y.repeat(counts))
     assert_allclose(output(weighted, X), output(repeated, X), atol=1e-6)
@@ -139,3 +141,10 @@ def test_certificate(kernel, seed, sample):
     assert model.kkt_violation_ == pytest.approx(max(violation, 0), abs=1e-8)
     assert model.kkt_violation_ <= model.tol
     assert model.margin_ == pytest.approx(2 / np.sqrt(beta @ pull))
+
+
+@seeds
+def test_at_most_nu_of_the_rows_are_outliers(seed, sample):
+    X, _ = sample(rows=300, seed=seed)
+    model = OneClassSVM(nu=0.05, gamma=0.5)
+    assert (model.fit_predict(X) < 0).mean() <= 0.05 <= len(model.support_) / len(X)

@@ -39,7 +39,7 @@ from polysep import SVC, SVCCV, SVR, NotSeparableError, NuSVC
 )
 def test_bad_parameter_is_named(name, value, sample):
     with pytest.raises(ValueError, match=name):
-        SVC(**{name: value}).fit(*sample())
+        SVC(**{"probability": True, name: value}).fit(*sample())
 
 
 def test_impossible_problems_name_their_cause(sample):

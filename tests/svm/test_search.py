@@ -78,8 +78,8 @@ def test_default_grid_follows_the_units(sample):
 @pytest.mark.filterwarnings("error")
 def test_edge_is_reported(sample):
     X, y = sample()
-    with pytest.warns(UserWarning, match="gamma=30 is the least"):
-        assert SVCCV([1], [30, 300, 3000]).fit(X, y).on_edge_ == ["gamma"]
+    with pytest.warns(UserWarning, match="gamma=1 is the least"):
+        assert SVCCV([1], [1, 300, 3000]).fit(X, y).on_edge_ == ["gamma"]
     assert SVCCV([1], [3000, 0.2, 0], cv=4).fit(X, y).on_edge_ == []
 
 
