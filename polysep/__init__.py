@@ -1,6 +1,7 @@
 """Fast, certified margin classifiers: polynomial boundaries and support vector machines."""
 
 from importlib import import_module
+from typing import Any
 
 __version__ = "0.1.0"
 
@@ -33,6 +34,7 @@ _MODULES = {
     "SVCCV": "_svm.search",
     "SVR": "_svm.regressors",
     # Tables and pictures
+    "plot": "_plots",
     "read_table": "_tables",
     # Model files and export
     "read_libsvm": "_formats.libsvm_data",
@@ -40,7 +42,7 @@ _MODULES = {
 __all__ = sorted(_MODULES)
 
 
-def __getattr__(name: str) -> object:
+def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module 'polysep' has no attribute {name!r}")
     value = globals()[name] = getattr(import_module(f"polysep.{_MODULES[name]}"), name)

@@ -26,7 +26,7 @@ class Table:
     feature_names: list[str]
     label_name: str = ""
     class_names: list[str] = field(default_factory=list)  # of 0 and 1, for a threshold
-    lines: NDArray[np.intp] | None = None  # each row's line in the file
+    lines: Any = None  # each row's line in the file
     dropped: list[int] = field(default_factory=list)  # the lines that drop_missing skipped
     notes: list[str] = field(default_factory=list)
     decimal: str = "."

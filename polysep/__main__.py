@@ -1,0 +1,5 @@
+import sys
+
+from polysep._cli import main
+
+sys.exit(main())

@@ -1,0 +1,59 @@
+"""Opens the MODEL argument, and what `fit` stored in it about the training data."""
+
+import os
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+import polysep
+from polysep._tables.columns import COMPARISONS, Label
+
+
+@dataclass
+class Saved:
+    model: Any
+    names: list[str]  # of the features; empty if they had none
+    columns: list[int]  # where the features stood in the training table, from 0
+    width: int | None  # of that table
+    label: Label | None
+    first_index: int | None  # of a LIBSVM training file
+    range: np.ndarray | None  # the features' least values, then their greatest
+
+
+def load_model(path: str) -> Any:
+    """A model saved by polysep or by LIBSVM."""
+    head = b""
+    if os.path.isfile(path):
+        with open(path, "rb") as file:
+            head = file.read(256)
+    return polysep.read_libsvm_model(path) if b"svm_type" in head else polysep.load(path)
+
+
+def open_saved(path: str) -> Saved:
+    model = load_model(path)
+    try:
+        return _unpack(model, getattr(model, "metadata_", {}))
+    except (KeyError, TypeError, ValueError):
+        raise ValueError(f"{path}: its record of the training columns is damaged") from None
+
+
+def _unpack(model: Any, memo: dict[str, Any]) -> Saved:
+    count = model.n_features_in_
+    columns = [int(number) - 1 for number in memo.get("columns", ())]
+    width = int(memo["width"]) if columns else None
+    if width is not None and not (
+        len(columns) == count and 0 <= min(columns) <= max(columns) < width
+    ):
+        raise ValueError
+    label = None
+    if rule := memo.get("label"):
+        texts = (str(rule[key]) for key in ("name", "comparison", "value"))
+        label = Label(int(rule["column"]) - 1, *texts)
+        if label.comparison not in ("", *COMPARISONS) or not 0 <= label.column < (width or 0):
+            raise ValueError
+    ends = memo.get("range", getattr(model, "range_", None))
+    if ends is not None:
+        ends = np.array(ends, dtype=np.float64).reshape(2, -1)[:, :count].reshape(2, count)
+    names = [str(name) for name in getattr(model, "feature_names_in_", ())]
+    return Saved(model, names, columns, width, label, memo.get("first_index"), ends)

@@ -1,0 +1,46 @@
+"""The numbers about a model that both the reports and the pictures show."""
+
+from typing import Any
+
+import numpy as np
+
+
+def innermost(model: Any) -> Any:
+    """The estimator inside a standardisation or a search."""
+    inner = vars(model).get("estimator_") or vars(model).get("best_estimator_")
+    return model if inner is None else innermost(inner)
+
+
+def rmse(truth: np.ndarray, predicted: Any) -> float:
+    return float(np.sqrt(np.mean((truth - predicted) ** 2)))
+
+
+def confusion(classes: np.ndarray, truth: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+    """How many rows of each actual class (down) went to each predicted class (across)."""
+    pairs = np.searchsorted(classes, truth) * len(classes) + np.searchsorted(classes, predicted)
+    return np.bincount(pairs, minlength=len(classes) ** 2).reshape(len(classes), -1)
+
+
+def score_grid(search: Any) -> tuple[list[Any], list[Any], np.ndarray]:
+    """A search's values of C and of gamma, and its mean scores with a row for each C."""
+    points = [(each["C"], each.get("gamma", "")) for each in search.cv_results_["params"]]
+    Cs, gammas = (
+        sorted(set(axis), key=lambda value: (isinstance(value, str), value))
+        for axis in zip(*points, strict=True)
+    )
+    scores = np.full((len(Cs), len(gammas)), np.nan)
+    for (C, gamma), score in zip(points, search.cv_results_["mean_test_score"], strict=True):
+        scores[Cs.index(C), gammas.index(gamma)] = score
+    return Cs, gammas, scores
+
+
+def degree_scores(model: Any) -> tuple[str, list[int], list[float], list[float]]:
+    """What ``degree="auto"`` measured, the degrees tried, and their means and standard errors."""
+    measure = "accuracy" if hasattr(model, "classes_") else "mean squared error"
+    means, errors = zip(*model.degree_scores_.values(), strict=True)
+    return measure, list(model.degree_scores_), list(means), list(errors)
+
+
+def short(value: Any) -> str:
+    """A parameter, to three digits if it is a number."""
+    return f"{float(f'{value:.3g}'):g}" if isinstance(value, float) else str(value)
