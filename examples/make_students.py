@@ -13,7 +13,7 @@ rng = np.random.default_rng(7)
 midterm = rng.integers(20, 101, STUDENTS)
 attendance = rng.uniform(15, 100, STUDENTS).round(1)
 needed = 32 + 62 * ((95 - midterm) / 75) ** 2
-passed = np.where(attendance + rng.normal(0, 4, STUDENTS) > needed, 1, -1)
+passed = np.where(attendance + rng.normal(0, 8, STUDENTS) > needed, 1, -1)
 np.savetxt(
     Path(__file__).with_name("students.csv"),
     np.column_stack([midterm, attendance, passed]),

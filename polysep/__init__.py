@@ -26,6 +26,8 @@ _MODULES = {
     "horner": "_polynomial.formulas",
     "gram": "_gram",
     # Polynomials
+    "PolynomialBoundary": "_polynomial.boundary",
+    "PolynomialRegression": "_polynomial.regression",
     # Support vector machines
     "NuSVC": "_svm.classifiers",
     "NuSVR": "_svm.regressors",

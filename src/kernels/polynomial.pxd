@@ -6,7 +6,7 @@ from .dispatch cimport POLYNOMIAL, table_of
 
 
 cdef enum:
-    GROUP = 64  # a whole number of vectors at any width
+    GROUP = 16  # a whole number of vectors at any width
 
 
 # Points (x, y) with signs z, under a function f that is a sum of `terms` terms.

@@ -198,30 +198,39 @@ cdef void multiply(
         i += LANES
 
 
+cdef inline void combine_vectors(
+    const double* coef, Py_ssize_t terms, const double* columns, Py_ssize_t stride,
+    Py_ssize_t vectors, double* out,
+) noexcept nogil:
+    cdef vec[CHAINS] total
+    cdef Py_ssize_t j, k
+    for k in range(vectors):
+        total[k] = splat(0)
+    for j in range(terms):
+        for k in range(vectors):
+            total[k] = total[k] + splat(coef[j]) * load(columns + j * stride + k * LANES)
+    for k in range(vectors):
+        store(out + k * LANES, total[k])
+
+
 cdef void combine(
     const double* coef, Py_ssize_t terms, const double* columns, Py_ssize_t count, double* out
 ) noexcept nogil:
-    cdef vec[CHAINS] total
-    cdef Py_ssize_t chains = CHAINS if LANES <= 8 else CHAINS // 2
-    cdef Py_ssize_t i = 0, j, k
+    cdef Py_ssize_t i = 0
+    while i + CHAINS * LANES <= count:
+        combine_vectors(coef, terms, columns + i, count, CHAINS, out + i)
+        i += CHAINS * LANES
     while i < count:
-        for k in range(chains):
-            total[k] = splat(0)
-        for j in range(terms):
-            for k in range(chains):
-                total[k] = total[k] + splat(coef[j]) * load(columns + j * count + i + k * LANES)
-        for k in range(chains):
-            store(out + i + k * LANES, total[k])
-        i += chains * LANES
+        combine_vectors(coef, terms, columns + i, count, 1, out + i)
+        i += LANES
 
 
 cdef void widen(const double* values, Py_ssize_t count, double* low, double* high) noexcept nogil:
-    cdef vec least = splat(low[0]), most = splat(high[0]), a, b
+    cdef vec least = splat(low[0]), most = splat(high[0])
     cdef Py_ssize_t i = 0
     while i < count:
-        a, b = load(values + i), load(values + i + LANES)
-        least, most = vmin(least, vmin(a, b)), vmax(most, vmax(a, b))
-        i += 2 * LANES
+        least, most = vmin(least, load(values + i)), vmax(most, load(values + i))
+        i += LANES
     low[0], high[0] = lane_min(least), lane_max(most)
 
 

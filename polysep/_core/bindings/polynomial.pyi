@@ -1,0 +1,32 @@
+from typing import Any, TypeAlias
+
+from numpy import ndarray
+
+_Curve: TypeAlias = tuple[ndarray, ndarray, ndarray]
+_Plan: TypeAlias = tuple[float, int, ndarray | None] | None
+
+MAX_DEGREE: int
+MAX_TERMS: int
+
+def fit_boundary(
+    table: ndarray,
+    classes: ndarray,
+    weights: ndarray | None,
+    margin: float | None,
+    above: int | None,
+    plan: _Plan,
+    curve: _Curve,
+    limits: ndarray,
+    threads: int,
+) -> dict[str, Any]: ...
+def fit_regression(
+    table: ndarray,
+    targets: ndarray,
+    weights: ndarray | None,
+    plan: _Plan,
+    curve: _Curve,
+    limits: ndarray,
+    threads: int,
+) -> dict[str, Any]: ...
+def evaluate(curve: _Curve, table: ndarray, out: ndarray, threads: int) -> str: ...
+def expand(curve: _Curve, origin: ndarray | None, out: ndarray) -> str: ...

@@ -1,0 +1,91 @@
+"""Writes a polynomial with as few digits as keep it close to the fitted curve."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from polysep._polynomial.base import Curve, expand
+
+_LEAST_DIGITS, _ALL_DIGITS = 4, 17
+_ROUNDING = 4 * np.finfo(float).eps  # of each term, for a reader who evaluates in float64
+_LATEX_TEXT = str.maketrans(
+    {mark: "\\" + mark for mark in "#$%&_{}"}
+    | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
+)
+
+
+def write_equation(
+    curve: Curve,
+    powers: np.ndarray,
+    limits: np.ndarray,
+    resolution: float,
+    names: list[str],
+    latex: bool,
+) -> str:
+    """In powers of x, or of x less a round number where powers of x would cancel too much."""
+    low, high = limits[:, :-1]
+    forms = []
+    for origin in np.zeros(len(low)), np.array(list(map(_round_centre, low, high))):
+        if (coef := expand(curve, origin)) is not None:
+            with np.errstate(over="ignore"):
+                sizes = np.prod(np.maximum(abs(low - origin), abs(high - origin)) ** powers, axis=1)
+            sizes = np.nan_to_num(sizes)
+            forms.append((_ROUNDING * (abs(coef) @ sizes), origin, coef, sizes))
+    # No form does better than the rounding of y itself.
+    enough = max(resolution / 2, 100 * _ROUNDING * abs(limits[:, -1]).max())
+    _, origin, coef, sizes = min(forms, key=lambda form: max(form[0], enough))
+
+    *variables, result = (_name(name, latex) for name in names)
+    variables = [
+        f"({name} {'-' if centre > 0 else '+'} {_number(repr(abs(centre)), latex)})"
+        if centre
+        else name
+        for name, centre in zip(variables, origin.tolist(), strict=True)
+    ]
+    text = ""
+    for number, term in zip(_shortest(coef, sizes, resolution / 2), powers, strict=True):
+        if float(number):
+            factors = [_power(variables[c], term[c], latex) for c in np.flatnonzero(term)]
+            text += " - " if number[0] == "-" else " + "
+            text += (r"\," if latex else "*").join([_number(number.lstrip("-"), latex), *factors])
+    return f"{result} = {'-' * text.startswith(' -')}{text[3:] or '0'}"
+
+
+def _round_centre(low: float, high: float) -> float:
+    if low == high:
+        return float(low)
+    return round(float(low / 2 + high / 2), 1 - math.floor(math.log10(high - low)))
+
+
+def _shortest(coef: np.ndarray, sizes: np.ndarray, allowed: float) -> list[str]:
+    """The coefficients as text, rounded so that the curve moves by no more than is allowed."""
+    noise = min(allowed / 2 / len(coef), _ROUNDING * (abs(coef) @ sizes))
+    kept = np.where(abs(coef) * sizes < noise, 0, coef).tolist()
+    for digits in range(_LEAST_DIGITS, _ALL_DIGITS):
+        texts = [f"{value:.{digits}g}" for value in kept]
+        if abs(np.array(texts, float) - coef) @ sizes <= allowed:
+            return texts
+    return list(map(repr, kept))
+
+
+def _number(text: str, latex: bool) -> str:
+    digits, _, exponent = text.partition("e")
+    if latex and exponent:
+        return rf"{digits} \times 10^{{{int(exponent)}}}"
+    return text.removesuffix(".0")
+
+
+def _power(variable: str, power: int, latex: bool) -> str:
+    if power == 1:
+        return variable
+    return f"{variable}^{{{power}}}" if latex else f"{variable}^{power}"
+
+
+def _name(name: str, latex: bool) -> str:
+    if not latex:
+        return name if name.isidentifier() else f"[{name}]"
+    if name.isascii() and name[:1].isalpha() and (len(name) == 1 or name[1:].isdigit()):
+        return name if len(name) == 1 else f"{name[0]}_{{{name[1:]}}}"
+    return rf"\text{{{' '.join(name.split()).translate(_LATEX_TEXT)}}}"

@@ -1,0 +1,41 @@
+# The training rows, copied column by column so that every later pass runs over vectors.
+
+from ...runtime.arena cimport Arena
+from ...runtime.control cimport Control
+from ...runtime.matrix cimport Matrix
+from ...runtime.status cimport Status
+
+
+# The caller's data: dense, finite, and with some weight in each class.
+cdef struct Data:
+    const Matrix* table
+    const double* targets  # y, or NULL if it is the table's last column
+    const Py_ssize_t* classes  # 0 or 1 for each row; NULL for a regression
+    const double* weights  # NULL for ones
+
+
+# Rows of weight zero are left out. Each array is then filled up to `stride` items, by at least one,
+# with weightless copies of the first row.
+cdef struct Sample:
+    Py_ssize_t rows
+    Py_ssize_t columns  # of x
+    Py_ssize_t stride
+    double* x  # the columns of x, then y, then the weights
+    double* y
+    double* weights  # negative for class 0; their mean size is at least 1
+    bint weighted  # whether any size differs from 1
+    double total_weight
+    double* low  # the least value in each column of x, and in y
+    double* high
+
+
+# With classes, and unless the distinct rows are very many, equal rows are merged and all are put in
+# an order of their own. Row order, or repeats in place of weights, then change no bit of a fit.
+# `limits` receives `low` and then `high`.
+cdef Status take_sample(
+    const Data* data, double* limits, Sample* sample, Arena* arena, Control* control
+) noexcept nogil
+
+# The columns of x, and y.
+cdef inline Matrix as_matrix(const Sample* sample) noexcept nogil:
+    return Matrix(sample.rows, sample.columns + 1, sample.x, False, 1, sample.stride, NULL, NULL)
