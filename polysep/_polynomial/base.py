@@ -137,7 +137,7 @@ class PolynomialModel(Estimator):
         steps = check_integer("max_iter", self.max_iter, 1, MAX_HISTORY if keeps else 2**63 - 1)
         return (rate, steps, np.empty(steps + 1) if keeps else None) if solver == "gd" else None
 
-    def _keep(self, curve: Curve, limits: np.ndarray, outcome: dict[str, Any], plan: Plan) -> None:
+    def _adopt(self, curve: Curve, limits: np.ndarray, outcome: dict[str, Any], plan: Plan) -> None:
         check_outcome(outcome, plan)
         self._set_curve(curve)
         self.range_, self.loss_, self.n_iter_ = limits, outcome["loss"], outcome["iterations"]

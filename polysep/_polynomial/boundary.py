@@ -81,7 +81,7 @@ class PolynomialBoundary(PolynomialModel, Classifier):
         else:
             degree = check_degree(self.degree, columns - 1)
         curve, limits, outcome = problem.solve(degree)
-        self._keep(curve, limits, outcome, problem.plan)
+        self._adopt(curve, limits, outcome, problem.plan)
         self.classes_, self.above_ = classes, classes[outcome["above"]]
         self.margin_, self.margin_is_capped_ = outcome["margin"], outcome["capped"]
         self.resolution_ = min(10 * self.resolution_, outcome["clearance"] / 2)

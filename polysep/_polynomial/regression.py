@@ -63,7 +63,7 @@ class PolynomialRegression(PolynomialModel, Regressor):
         limits = np.empty((2, columns + 1))
         threads = threads_for(table, curve, self.n_jobs)
         outcome = polynomial.fit_regression(table, targets, weight, plan, curve, limits, threads)
-        self._keep(curve, limits, outcome, plan)
+        self._adopt(curve, limits, outcome, plan)
         self._record_columns(X, columns)
         return self
 

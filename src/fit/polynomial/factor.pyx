@@ -98,10 +98,11 @@ cdef Status factor_sample(
     while parts < MOST_PARTS and sample.rows >= 2 * parts * max(LEAST_PART_ROWS, 16 * width):
         parts *= 2
     cdef int workers = workers_for(control, parts, sample.rows * <double> size)
-    cdef Job job = Job(
-        sample, basis, y, width, parts, <double*> take_zeroed(arena, parts * size, sizeof(double)),
-        take_doubles(arena, workers * width * block_rows(width)), control,
-    )
+    cdef Job job
+    job.sample, job.basis, job.y, job.control = sample, basis, y, control
+    job.width, job.parts = width, parts
+    job.factors = <double*> take_zeroed(arena, parts * size, sizeof(double))
+    job.blocks = take_doubles(arena, workers * width * block_rows(width))
     if arena.failed:
         return NO_MEMORY
     if not run_tasks(control, workers, factor_part, &job, parts):

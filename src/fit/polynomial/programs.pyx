@@ -28,7 +28,7 @@ cdef enum Form:
 
 
 # The unknowns are g and then, unless the margin is fixed, v or γ, which an exact penalty limits.
-# That penalty is shared among rows that follow the sample's, so that any sample of rows has its part.
+# That penalty is shared among rows that follow the sample's, so that a subset of rows has its part.
 cdef struct Rows:
     const Programs* programs
     Form form

@@ -12,15 +12,21 @@ cdef enum:
     ITEMS_PER_POLL = 1 << 16
 
 
+cdef double NEGLIGIBLE = 1e-4  # a gain of this share of an average row does not move the cut
+
+
 cdef struct Item:
     double value
     double cost  # what it adds to the errors by being under the cut
 
 
 cdef struct Search:
-    double errors  # of the best cut, less those of a cut under all values
-    double under  # the greatest value under the best cut
-    double rounding
+    double fewest  # errors so far, less those of a cut under all values
+    double tie  # differences in errors up to this do not count
+    # The best cut
+    double errors
+    double under  # the greatest value under it
+    double distance  # from zero
     uint64_t random
     Control* control
 
@@ -56,20 +62,25 @@ cdef Part split_off(Part* part, double pivot, bint inclusive, Control* control) 
     return front
 
 
+cdef inline void consider(Search* search, double under, double errors) noexcept nogil:
+    search.fewest = min(search.fewest, errors)
+    if errors <= search.fewest + search.tie and (
+        search.errors > search.fewest + search.tie or fabs(under) < search.distance
+    ):
+        search.errors, search.under, search.distance = errors, under, fabs(under)
+
+
 cdef void search_part(Search* search, Part part) noexcept nogil:
     cdef Part front
     cdef double pivot
-    while part.count and part.before + part.savings <= search.errors + search.rounding:
+    while part.count and part.before + part.savings <= search.fewest + search.tie:
         if part.count > 64 and should_stop(search.control):
             return
         search.random = search.random * 6364136223846793005ULL + 1442695040888963407ULL
         pivot = part.items[(search.random >> 16) % <uint64_t> part.count].value
         front = split_off(&part, pivot, False, search.control)
         split_off(&part, pivot, True, search.control)
-        if part.before < search.errors - search.rounding or (
-            part.before <= search.errors + search.rounding and fabs(pivot) < fabs(search.under)
-        ):
-            search.errors, search.under = part.before, pivot
+        consider(search, pivot, part.before)
         if front.count > part.count:  # recursion on the smaller part keeps the stack shallow
             front, part = part, front
         search_part(search, front)
@@ -87,12 +98,15 @@ cdef Status best_cut(
     cdef Part whole = Part(<Item*> take(&arena, count, sizeof(Item)), count, 0, 0, 0)
     if arena.failed:
         return NO_MEMORY
+    cdef double least = 0
     cdef Py_ssize_t i
     for i in range(count):
+        least = min(least, values[i])
         whole.items[i] = Item(rounded(values[i], grain), side * weights[i])
         whole.total += whole.items[i].cost
         whole.savings += min(whole.items[i].cost, 0.0)
-    cdef Search search = Search(0, -INFINITY, 1e-12 * (whole.total - 2 * whole.savings), 0, control)
+    cdef double mean_weight = (whole.total - 2 * whole.savings) / count
+    cdef Search search = Search(0, NEGLIGIBLE * mean_weight, 0, -INFINITY, -least, 0, control)
     search_part(&search, whole)
 
     cdef double over = INFINITY
