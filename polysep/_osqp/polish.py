@@ -43,10 +43,12 @@ def _newton(K: np.ndarray, slope: np.ndarray, groups: list[np.ndarray], noise: f
     basis = np.array([group / np.sqrt(group.sum()) for group in groups if group.any()])
 
     def project(vectors: np.ndarray) -> np.ndarray:
-        return vectors - basis.T @ (basis @ vectors)
+        return vectors - np.einsum(
+            "gi,g...->i...", basis, np.einsum("gi,i...->g...", basis, vectors)
+        )
 
     scale = max(K.diagonal().max(), noise)
-    system = project(project(K).T) + scale * basis.T @ basis
+    system = project(project(K).T) + scale * np.einsum("gi,gj->ij", basis, basis)
     for ridge in noise * 100.0 ** np.arange(8):
         _, step, failed = lapack.dposv(system + ridge * np.eye(len(K)), project(slope))
         if not failed:

@@ -57,7 +57,7 @@ class Rounds:
                 continue
             if self.iterations >= self.max_iter:
                 return "iteration_limit"
-            if pace.has_stalled(certificate):
+            if pace.has_stalled(certificate) and not self.selection.widen():
                 return "stalled"
             slope = self.residual - np.where(dual.bound > 0, *certificate["bias"])
             members = self.selection.choose(slope, tol)
@@ -91,7 +91,7 @@ class Rounds:
         """The best multipliers that OSQP leads to, judged by the objective and not its status."""
         best, best_gain = part.beta, 0.0
         violation = part.certify(part.beta, part.target)["violation"]
-        if violation <= 0:
+        if violation <= curvature.noise / 8 * np.abs(part.beta).max():  # rounding alone
             return best
         program = Program(curvature, part, violation, self._next_rho(curvature, part, violation))
         for accuracy, iterations in _EFFORTS:

@@ -6,6 +6,7 @@ from polysep._osqp.dual import Dual
 from polysep._osqp.kernels import KernelRows
 
 _USUAL_SIZE = 160
+_QUICK_SIZE = 400  # past this, factorising costs more than the rounds that it saves
 _SPARE = 16  # the fewest places left for violators when all free multipliers are taken
 
 
@@ -20,12 +21,14 @@ class Selection:
     def __init__(self, kernel: KernelRows, dual: Dual) -> None:
         self.kernel, self.dual = kernel, dual
         self.least_size = _USUAL_SIZE
+        self.halved_to, self.visits_since = np.inf, 0
         self.random = np.random.default_rng(0)
 
     def widen(self) -> bool:
         """Asks for larger sets from now on, and says whether there are any."""
         possible = self.least_size < min(self.kernel.largest_block, len(self.dual.beta))
-        self.least_size *= 1 + possible
+        if possible:
+            self.least_size = self.least_size * 3 // 2
         return possible
 
     def choose(self, slope: np.ndarray, tol: float) -> np.ndarray:
@@ -35,7 +38,10 @@ class Selection:
         falling = np.where(dual.beta > dual.low, -slope, -np.inf)
         pressure, is_free = np.maximum(rising, falling), dual.is_free(dual.beta)
         free = int(is_free.sum())
-        size = self._size(free, waiting=int((pressure[~is_free] > tol / 2).sum()))
+        waiting = int((pressure[~is_free] > tol / 2).sum())
+        if 2 * free > self.least_size:
+            self._widen_if_slow(pressure.max(), free)
+        size = self._size(free, waiting)
         if size >= len(slope):
             return np.arange(len(slope))
         takes_all_free = size >= free + _SPARE
@@ -47,13 +53,22 @@ class Selection:
                 rank[able[self._varied(push[able], quota)]] = np.inf
         return np.sort(largest(rank, size))
 
+    def _widen_if_slow(self, error: float, free: int) -> None:
+        """Sets much smaller than the free set do well only on a well-conditioned kernel."""
+        self.visits_since += self.least_size
+        if error <= self.halved_to / 2:
+            self.halved_to, self.visits_since = error, 0
+        elif self.visits_since > 8 * free:
+            self.widen()
+            self.visits_since = 0
+
     def _size(self, free: int, waiting: int) -> int:
         if self.kernel.lifted:
             # A hard margin, or the proof that there is none, rests on few rows.
             wanted = 3 * (free if self.dual.may_be_unbounded else free + waiting)
         else:
             # While most of the work is to move multipliers between bounds, small sets are faster.
-            wanted = free + waiting + _SPARE if waiting < free else 0
+            wanted = free + waiting + _SPARE if waiting < free < _QUICK_SIZE else 0
         return min(max(wanted, self.least_size), self.kernel.largest_set)
 
     def _varied(self, push: np.ndarray, count: int) -> np.ndarray:
