@@ -34,13 +34,8 @@ def score_grid(search: Any) -> tuple[list[Any], list[Any], np.ndarray]:
     return Cs, gammas, scores
 
 
-def degree_scores(model: Any) -> tuple[str, list[int], list[float], list[float]]:
-    """What ``degree="auto"`` measured, the degrees tried, and their means and standard errors."""
-    measure = "accuracy" if hasattr(model, "classes_") else "mean squared error"
-    means, errors = zip(*model.degree_scores_.values(), strict=True)
-    return measure, list(model.degree_scores_), list(means), list(errors)
-
-
 def short(value: Any) -> str:
-    """A parameter, to three digits if it is a number."""
-    return f"{float(f'{value:.3g}'):g}" if isinstance(value, float) else str(value)
+    """A parameter, to three digits, or as a whole number if it has more."""
+    if isinstance(value, str):
+        return value
+    return f"{value:.0f}" if 100 <= value < 1e6 else f"{value:.3g}"

@@ -14,7 +14,7 @@ from polysep._tables.sheet import Sheet, list_lines
 from polysep._tables.table import Table, naming, open_sheet, tabulate, whole_if_possible
 
 _DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
-_TABLE_OPTIONS = ("features", "label", "header", "delimiter", "decimal", "sheet")
+_TABLE_OPTIONS = ("features", "label", "header", "names", "delimiter", "decimal", "sheet")
 _LIBSVM_ROW = r"[-+.\w]+[ \t]+(qid|\d+):[^\s:,;]+([ \t]+\d+:|[ \t]*(#|$))"
 
 
@@ -25,6 +25,7 @@ def add_data_arguments(parser: argparse.ArgumentParser, features: str, label: st
     add("--label", metavar="C", help=f'a column, or a rule such as "G3>=10" ({label})')
     add("--drop-missing", action="store_true", help="skip rows with a missing or non-numeric cell")
     add("--header", action=argparse.BooleanOptionalAction, help="whether a row names the columns")
+    add("--names", metavar="A,B,C", help="names for all the columns, in place of a header")
     add("--delimiter", metavar="CHAR", help="one character, tab or space")
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, . or ,")
     add("--sheet", metavar="NAME", help="the sheet of an xlsx workbook")
@@ -45,7 +46,8 @@ def is_libsvm(args: argparse.Namespace) -> bool:
 
 def read_sheet(args: argparse.Namespace) -> Sheet:
     delimiter = _DELIMITERS.get(args.delimiter, args.delimiter)
-    return open_sheet(args.data, args.header, delimiter, args.sheet)
+    names = None if args.names is None else args.names.split(",")
+    return open_sheet(args.data, args.header, names, delimiter, args.sheet)
 
 
 def read_sparse(args: argparse.Namespace, first_index: int | None) -> tuple[Table, int]:

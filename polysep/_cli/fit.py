@@ -12,11 +12,11 @@ from polysep._tables.table import Table
 SUMMARY = "fit a model to a file, and report how well it does"
 USAGE = "DATA [--model NAME] [--features A,B] [--label C] [--out MODEL] [--plot PICTURE] [options]"
 EXAMPLES = """
-  polysep fit students.csv --plot boundary.png
+  polysep fit students.csv --names midterm,attendance,result --plot boundary.png
   polysep fit student-mat.csv --features G1,absences --label "G3>=10" --out pass.model
   polysep fit students.csv --solver gd --iterations 20000 --plot-loss loss.png
   polysep fit students.csv --model svc --C 10 --plot svm.png
-  polysep fit heights.csv --model regression --degree auto --json
+  polysep fit heights.csv --model regression --degree 2 --json
   polysep fit svmguide1 --standardize --probability --out guide.model"""
 
 
@@ -68,7 +68,8 @@ def run(args: argparse.Namespace) -> None:
     table, memo = read_training_data(args, labelled=kind != "oneclass")
     models.prepare(table, kind)
     make = models.model_maker(args, kind, table, **{"keep_history": True} if args.plot_loss else {})
-    wanted = None if args.of is None else models.find_class(table, args.of)
+    if args.recall is not None:
+        wanted = max(table.y.tolist()) if args.of is None else models.find_class(table, args.of)
 
     def train(rows: Table) -> Any:
         model = models.fit_model(make(), rows)
@@ -79,20 +80,23 @@ def run(args: argparse.Namespace) -> None:
     model = train(table)
     facts = report.describe(model, kind, table)
     facts |= validation.assess(model, kind, table, train, args.cv)
+    if args.recall is not None:
+        found = model.predict(table.X[table.y == wanted]) == wanted
+        facts |= {"recall": found.mean(), "recall_of": wanted}
     if kind == "boundary" and table.X.shape[1] == 2 and model.margin_is_capped_:
         x, y = report.feature_names(table)
         swap = ",".join(map(str, (y, x) if memo.get("named") else memo.get("columns", [])[::-1]))
         how = f': --features "{swap}"' if swap else ""
         tell("note", f"{x} decides far more than {y}, so swapping the columns may read better{how}")
 
+    if args.out:
+        models.save_model(model, table, memo, args.out)
     if args.plot:
         with picture(args.plot) as ax:
             polysep.plot(model, table, ax=ax, band=args.band)
     if args.plot_loss:
         with picture(args.plot_loss) as ax:
             polysep.plot(model, ax=ax, kind="loss")
-    if args.out:
-        models.save_model(model, table, memo, args.out)
     if args.json:
         say_json(facts)
     else:

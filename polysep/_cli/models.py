@@ -25,7 +25,7 @@ ESTIMATORS = {
 POLYNOMIALS = ("boundary", "regression")
 REGRESSORS = ("regression", "svr", "nusvr")
 _WIDEST_REMEMBERED = 1_000_000
-_MOST_CLASSES = 200
+_MOST_CLASSES = 1000
 _SEEDED = {"shuffle": True, "random_state": 0}  # files are often sorted, and runs should repeat
 
 
@@ -55,7 +55,12 @@ _whole, _number = _number_or(int), _number_or(float)
 
 # For each constructor argument: its flags, its parser, its placeholder and its help.
 PARAMETERS: dict[str, tuple[str, Callable[[str], Any], str, str]] = {
-    "degree": ("--degree", _number_or(int, "auto"), "D", "of the polynomial or poly kernel; auto"),
+    "degree": (
+        "--degree",
+        _number_or(int, "auto"),
+        "D",
+        "of the curve or poly kernel; boundary: auto",
+    ),
     "solver": ("--solver", str, "NAME", "exact or gd; for an SVM smo, interior, coordinate, osqp"),
     "margin": ("--margin", _number_or(float, "auto"), "M", "the boundary's, in y's units; auto"),
     "above": ("--above", str, "CLASS", "the class that lies above the boundary"),
@@ -114,7 +119,8 @@ def _check_classes(table: Table, kind: str) -> None:
         raise ValueError(
             f"the label {table.label_name} has only one class, {only}; a classifier needs two"
         )
-    measured = table.y.dtype.kind == "f" or len(classes) > max(_MOST_CLASSES, len(table.y) // 2)
+    most = min(_MOST_CLASSES, max(20, len(table.y) // 2))
+    measured = table.y.dtype.kind == "f" or len(classes) > most
     if len(classes) > 2 and (kind == "boundary" or measured):
         shown = ", ".join(map(str, classes[:5])) + ", ..." * (len(classes) > 5)
         ways = ["choose another column with --label"]
@@ -123,7 +129,11 @@ def _check_classes(table: Table, kind: str) -> None:
             ways.append(f"predict it with --model {'regression' if kind == 'boundary' else 'svr'}")
         if not measured:
             ways.append("tell all the classes apart with --model svc")
-        needs = "a boundary separates two classes" if kind == "boundary" else "these are no classes"
+        needs = (
+            "a boundary separates two classes"
+            if kind == "boundary"
+            else "they do not look like classes"
+        )
         raise ValueError(
             f"the label {table.label_name} has {len(classes)} values ({shown}), and {needs}. "
             "You can:" + "".join(f"\n  {way}" for way in ways)

@@ -170,10 +170,10 @@ def _results(saved: Saved, X: Any, predicted: np.ndarray) -> dict[str, np.ndarra
     classes = getattr(model, "classes_", np.empty(0))
     names = saved.label.class_names() if saved.label and len(classes) == 2 else []
     results = {"predicted": np.array(names)[predicted.astype(np.intp)] if names else predicted}
-    if hasattr(model, "decision_function"):
+    if hasattr(model, "boundary"):
+        results["score"] = X[:, -1] - model.boundary(X[:, :-1])
+    elif hasattr(model, "decision_function"):
         score = model.decision_function(X)
-        if hasattr(model, "above_") and model.above_ != classes[1]:
-            score = 0.0 - score  # a boundary's score is positive above the curve
         if score.ndim == 1:
             results["score"] = score
         elif innermost(model).decision_function_shape == "ovr":
@@ -186,7 +186,8 @@ def _results(saved: Saved, X: Any, predicted: np.ndarray) -> dict[str, np.ndarra
 
 def _as_text(cell: str) -> str:
     """Keep a spreadsheet from running a cell as a formula."""
-    is_formula = len(cell) > 1 and cell[0] in "=+-@\t\r" and not is_number(cell)
+    cell = cell.replace("\r\n", "\n").replace("\r", "\n")  # csv would leave a lone \r unquoted
+    is_formula = len(cell) > 1 and cell[0] in "=+-@\t" and not is_number(cell)
     return f"'{cell}" if is_formula else cell
 
 

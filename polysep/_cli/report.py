@@ -34,7 +34,7 @@ def variables(count: int) -> list[str]:
 
 def _polynomial(model: Any, kind: str) -> Facts:
     names = variables(model.n_features_in_ - (kind == "boundary"))
-    facts = {"degree": getattr(model, "degree_", model.degree), "solver": model.solver}
+    facts = {"degree": model.degree_, "solver": model.solver}
     facts |= {"equation": model.equation(names=names), "coef": model.coef_, "loss": model.loss_}
     if kind == "boundary":
         facts |= {"margin": model.margin_, "above": model.above_}
@@ -113,7 +113,7 @@ def _svm_entries(facts: Facts, table: Table) -> Entries:
         yield "Margin", f"{np.ravel(facts['margin'])[0]:.4g} wide{units}"
     if "dual_objective" in facts:
         objective, gap = (np.sum(facts[name]) for name in ("dual_objective", "duality_gap"))
-        yield "Loss", f"dual objective {objective:.7g}, duality gap {gap:.2g}"
+        yield "Objective", f"{objective:.7g} (dual), within {gap:.2g} of the primal loss"
 
 
 def _score_entries(facts: Facts, classes: list[str]) -> Entries:
@@ -134,7 +134,10 @@ def _score_entries(facts: Facts, classes: list[str]) -> Entries:
             yield "", f"{percent(facts['cv_accuracy'])} {held_out}"
         majority = classes[facts["class_counts"].argmax()]
         yield "", f"{percent(facts['baseline_accuracy'])} by always guessing {majority}"
-    if "cv_folds" not in facts and "best_params" not in facts:
+    if "recall" in facts:
+        caught = classes[facts["classes"].tolist().index(facts["recall_of"])]
+        yield "Recall", f"{percent(facts['recall'])} of the training rows of class {caught}"
+    elif "cv_folds" not in facts and "best_params" not in facts:
         yield "", "(--cv 5 adds a cross-validated figure)"
 
 

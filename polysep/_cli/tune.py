@@ -7,9 +7,9 @@ import polysep
 from polysep._cli import models, report, validation
 from polysep._cli.data import add_data_arguments, read_training_data
 from polysep._cli.output import check_outputs, check_pictures, picture, progress_bar, say, say_json
-from polysep._summaries import degree_scores, score_grid, short
+from polysep._summaries import score_grid, short
 
-SUMMARY = "choose an SVC's C and gamma, or a polynomial's degree, by cross-validation"
+SUMMARY = "choose an SVC's C and gamma, or a boundary's degree, by cross-validation"
 USAGE = "DATA [--model NAME] [--features A,B] [--label C] [--out MODEL] [--plot PICTURE] [options]"
 EXAMPLES = """
   polysep tune svmguide1 --standardize --plot search.png --out guide.model
@@ -24,10 +24,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--model",
         type=models.model_name,
-        choices=["svc", *models.POLYNOMIALS],
+        choices=["svc", "boundary"],
         default="svc",
         metavar="NAME",
-        help="svc (default), boundary or regression",
+        help="svc (default) or boundary",
     )
     add("--out", "-o", metavar="MODEL", help="save the best model, fitted to all rows")
     add("--plot", metavar="PICTURE", help="draw the scores: a heat map, or a curve over the degree")
@@ -60,11 +60,11 @@ def run(args: argparse.Namespace) -> None:
     found, entries = _grid_report(model, args.scoring) if is_svc else _degree_report(model)
     facts = report.describe(model, args.model, table) | found
     facts |= validation.assess(model, kind, table, None, folds=0)
+    if args.out:
+        models.save_model(model, table, memo, args.out)
     if args.plot:
         with picture(args.plot) as ax:
             polysep.plot(model, ax=ax, kind="tuning")
-    if args.out:
-        models.save_model(model, table, memo, args.out)
     if args.json:
         say_json(facts)
     else:
@@ -87,14 +87,17 @@ def _grid_report(search: Any, scoring: str | None) -> tuple[dict[str, Any], Entr
 
 
 def _degree_report(model: Any) -> tuple[dict[str, Any], Entries]:
-    measure, degrees, means, errors = degree_scores(model)
+    means, errors = model.degree_scores_.T
+    degrees = list(range(len(means)))
     facts = {
         "best_params": {"degree": model.degree_},
-        "best_score": means[degrees.index(model.degree_)],
+        "best_score": means[model.degree_],
     }
     facts |= {"degrees": degrees, "scores": means, "standard_errors": errors}
-    cells = [[f"{mean:.4g}", f"{error:.2g}"] for mean, error in zip(means, errors, strict=True)]
-    grid = report.grid_lines("degree", [measure, "standard error"], list(map(str, degrees)), cells)
+    cells = [[f"{mean:.4f}", f"{error:.4f}"] for mean, error in zip(means, errors, strict=True)]
+    grid = report.grid_lines(
+        "degree", ["accuracy", "standard error"], list(map(str, degrees)), cells
+    )
     return facts, [
         ("Search", "cross-validated"),
         *(("", line) for line in grid),

@@ -8,7 +8,7 @@ from matplotlib.patches import Rectangle
 
 from polysep._plots import style
 from polysep._plots.scene import Scene
-from polysep._summaries import confusion, degree_scores, score_grid, short
+from polysep._summaries import confusion, score_grid, short
 
 
 def has_history(model: Any) -> bool:
@@ -30,6 +30,9 @@ def choose(model: Any, kind: str) -> Callable[[Any, Any], None]:
 def draw_loss(ax: Any, model: Any) -> None:
     losses = np.asarray(model.loss_history_)
     ax.plot(np.arange(len(losses)), losses, color=style.colour(1), lw=1.4)
+    if len(losses) > 1000:  # most of the fall comes in the first steps
+        ax.set_xscale("symlog", linthresh=1, linscale=0.3)
+        ax.set_xlim(0, len(losses))
     positive = losses[losses > 0]
     if len(positive) and positive.max() > 30 * positive.min():
         ax.set_yscale("log", nonpositive="mask")
@@ -65,7 +68,7 @@ def draw_search(ax: Any, model: Any) -> None:
     corner = gammas.index(best.get("gamma", gammas[0])) - 0.5, Cs.index(best["C"]) - 0.5
     outline: dict[str, Any] = {
         "fill": False,
-        "ec": style.COLOURS[5],
+        "ec": "black",
         "lw": 3,
         "clip_on": False,
         "zorder": 5,
@@ -79,15 +82,14 @@ def draw_search(ax: Any, model: Any) -> None:
 
 
 def draw_degrees(ax: Any, model: Any) -> None:
-    measure, degrees, means, errors = degree_scores(model)
+    means, errors = model.degree_scores_.T
+    degrees = range(len(means))
     looks = {"color": style.colour(1), "marker": "o", "capsize": 3}
     ax.errorbar(degrees, means, errors, label="mean and standard error", **looks)
     ring = {"s": 220, "facecolors": "none", "edgecolors": style.COLOURS[5], "linewidths": 2}
-    ax.scatter([model.degree_], [means[degrees.index(model.degree_)]], label="chosen", **ring)
-    if min(means) > 0 and max(means) > 30 * min(means):
-        ax.set_yscale("log")
+    ax.scatter([model.degree_], [means[model.degree_]], label="chosen", **ring)
     ax.grid(alpha=0.25)
-    ax.set(xticks=degrees, xlabel="degree", ylabel=f"cross-validated {measure}")
+    ax.set(xticks=degrees, xlabel="degree", ylabel="cross-validated accuracy")
     ax.set_title(f"Degree {model.degree_} is the simplest within one standard error of the best")
 
 

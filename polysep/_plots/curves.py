@@ -39,7 +39,7 @@ def draw_boundary(ax: Any, scene: Scene, band: float | None) -> None:
     ax.set_xlabel(
         scene.name(0) if is_plane else f"{name} on the boundary, given the other features"
     )
-    ax.set_title(f"Boundary of degree {getattr(model, 'degree_', model.degree)}: {scene.summary()}")
+    ax.set_title(f"Boundary of degree {model.degree_}: {scene.summary()}")
 
 
 def _draw_tube(ax: Any, x: np.ndarray, curve: np.ndarray, reach: float, name: str) -> None:
@@ -63,7 +63,7 @@ def draw_regression(ax: Any, scene: Scene) -> None:
     ax.set(xlim=(x[0], x[-1]), ylim=style.padded(scene.y), ylabel=target)
     ax.set_xlabel(scene.name(0) if is_plane else f"predicted {target}")
     if hasattr(model, "equation"):
-        title = f"Polynomial of degree {getattr(model, 'degree_', model.degree)}"
+        title = f"Polynomial of degree {model.degree_}"
     else:
         title = "Support vector regression"
     ax.set_title(f"{title}: {scene.summary()}")

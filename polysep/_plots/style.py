@@ -54,7 +54,8 @@ def _add_legend(ax: Any) -> Any:
     if ax.figure.get_layout_engine() is None:  # nothing would make room for it outside
         legend = ax.legend(handles, labels, **options)
     else:
-        columns = max(1, min(len(handles), 100 // (max(map(len, labels)) + 6)))
+        lines = -(-sum(len(label) + 7 for label in labels) // 105)
+        columns = -(-len(labels) // lines)
         place = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.12), "frameon": False}
         legend = ax.legend(handles, labels, ncols=columns, **place, **options)
     for handle in legend.legend_handles:
@@ -83,6 +84,7 @@ def draw_classes(ax: Any, scene: Scene, across: np.ndarray, up: np.ndarray) -> N
         ax.scatter(across[rows], up[rows], label=name, **looks, **style)
     if (wrong := truth != scene.predicted[scene.shown]).any():
         width = 1.0 if len(truth) < 1000 else 0.4
+        style["s"] *= 2
         looks = {"marker": "x", "color": INK, "linewidths": width, "zorder": 4}
         ax.scatter(across[wrong], up[wrong], label="mistake", **looks, **style)
 

@@ -3,7 +3,7 @@
 import contextlib
 import os
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -45,12 +45,21 @@ def naming(path: str | os.PathLike[str]) -> Iterator[None]:
 
 
 def open_sheet(
-    path: str | os.PathLike[str], header: bool | None, delimiter: str | None, sheet: str | None
+    path: str | os.PathLike[str],
+    header: bool | None,
+    names: Sequence[str] | None,
+    delimiter: str | None,
+    sheet: str | None,
 ) -> Sheet:
     if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
         raise ValueError(f"the delimiter must be one character, and no quote; got {delimiter!r}")
     with open(os.fspath(path), "rb") as file:
-        return find_sheet(open_source(file.read(), delimiter, sheet), header)
+        opened = find_sheet(open_source(file.read(), delimiter, sheet), header)
+    if names is not None:
+        if isinstance(names, str) or len(names) != opened.width:
+            raise ValueError(f"expected a name for each of its {opened.width} columns; got {names}")
+        opened.names, opened.named = [spelling.tidy(name) for name in names], [True] * len(names)
+    return opened
 
 
 def tabulate(
@@ -92,6 +101,7 @@ def read_table(
     *,
     drop_missing: bool = False,
     header: bool | None = None,
+    names: Sequence[str] | None = None,
     delimiter: str | None = None,
     decimal: str | None = None,
     sheet: str | None = None,
@@ -101,13 +111,13 @@ def read_table(
     Columns are chosen by name, or by number from 1. ``features`` defaults to every numeric column
     but the label. ``label`` defaults to the last column; a comparison such as ``"G3>=10"`` gives
     ones and zeros, and ``False`` reads no label. ``header``, ``delimiter``, ``decimal`` and
-    ``sheet`` are found from the file unless given.
+    ``sheet`` are found from the file unless given. ``names`` take the place of a header.
 
     A missing or non-numeric cell is a ValueError that names its line and column, unless
     ``drop_missing`` skips its row. Anything else that is left out is told in a warning.
     """
     with naming(path):
-        opened = open_sheet(path, header, delimiter, sheet)
+        opened = open_sheet(path, header, names, delimiter, sheet)
         target = None if label is False else find_label(opened, label)
         columns = find_features(opened, features, target)
         table = tabulate(opened, columns, target, decimal, drop_missing)
