@@ -49,6 +49,7 @@ class Grid:
     ) -> None:
         self.machine, self.table, self.y, self.weight = machine, table, y, weight
         self.scorer, self.encoded = scorer, encode_labels(y, len(y))
+        self.by_votes = scorer.of_hits is not None and not machine.break_ties
         self.folds = [Fold(self, train, test) for train, test in splits]
         self._lock = threading.Lock()  # users' scorers and progress bars run one at a time
 
@@ -56,24 +57,28 @@ class Grid:
         self, Cs: list[float], gammas: list[Any], progress: Callable[[int, int], object] | None
     ) -> tuple[np.ndarray, np.ndarray]:
         """The scores and the seconds of fitting, each Cs × gammas × folds."""
-        scores, seconds = np.empty((2, len(Cs), len(gammas), len(self.folds)))
+        scores, seconds = np.zeros((2, len(Cs), len(gammas), len(self.folds)))
         done = iter(range(1, scores.size + 1))
 
         def climb(task: tuple[int, int], share: Share) -> None:
             gamma, fold = gammas[task[0]], self.folds[task[1]]
             problem = self._at_gamma(fold, gamma, share)
-            rows, start = take_rows(problem.X, fold.test), None
+            rows, last, at_bound = take_rows(problem.X, fold.test), None, 1.0
             for step in sorted(range(len(Cs)), key=Cs.__getitem__):
-                problem.settings["C"], began = Cs[step], time.perf_counter()
-                fitted = problem.solve(start)
-                seconds[step, *task] = time.perf_counter() - began
-                scores[step, *task] = self._score(fold, problem, fitted, rows, gamma)
-                start = fitted.support, fitted.dual_coef
+                problem.settings["C"] = Cs[step]
+                # Once no multiplier is at its bound, a larger C changes nothing.
+                if last is None or at_bound or not self.by_votes:
+                    began = time.perf_counter()
+                    last = problem.solve(_start(last, at_bound))
+                    seconds[step, *task] = time.perf_counter() - began
+                    at_bound = _share_at_bound(problem, last)
+                    score = self._score(fold, problem, last, rows, gamma)
+                scores[step, *task] = score
                 if progress:
                     with self._lock:
                         progress(next(done), scores.size)
 
-        run_all(climb, list(np.ndindex(scores.shape[1:])), self.folds[0].problem)
+        run_all(climb, list(np.ndindex(scores.shape[1:]))[::-1], self.folds[0].problem)
         return scores, seconds
 
     def _at_gamma(self, fold: Fold, gamma: Any, share: Share) -> Problem:
@@ -83,7 +88,7 @@ class Grid:
 
     def _score(self, fold: Fold, problem: Problem, fitted: Fitted, rows: Any, gamma: Any) -> float:
         threads = problem.settings["threads"]
-        if self.scorer.of_hits and not self.machine.break_ties:
+        if self.by_votes and self.scorer.of_hits:
             predicted = fold.labels.classes[predictor_of(fitted, problem).vote(rows, threads)]
             return self.scorer.of_hits(predicted == fold.truth, fold.truth, fold.test_weight)
         model = clone(self.machine).set_params(C=problem.settings["C"], gamma=gamma, n_jobs=threads)
@@ -92,3 +97,14 @@ class Grid:
         model._finish_classes(problem.X, problem, fitted, fold.labels, fold.weight)
         with self._lock:
             return self.scorer.of_model(model, rows, fold.truth, fold.test_weight)
+
+
+def _share_at_bound(problem: Problem, fitted: Fitted) -> float:
+    assert problem.weight is not None
+    bounds = problem.settings["C"] * problem.weight[fitted.support]
+    return float(np.mean(np.abs(fitted.dual_coef).max(axis=0) >= bounds * (1 - 1e-9)))
+
+
+def _start(last: Fitted | None, at_bound: float) -> tuple[np.ndarray, np.ndarray] | None:
+    """A start is scaled up to the new C, which misleads if many multipliers were free."""
+    return None if last is None or 0 < at_bound < 0.85 else (last.support, last.dual_coef)
