@@ -59,10 +59,11 @@ cdef void fill_factor(
     const void* context, const Py_ssize_t* places, Py_ssize_t count, double* panel
 ) noexcept nogil:
     cdef const Factor* factor = <const Factor*> context
-    cdef Py_ssize_t i, j
+    cdef const double* starts[PANEL]
+    cdef Py_ssize_t i
     for i in range(count):
-        for j in range(factor.rank):
-            panel[j * PANEL + i] = factor.G[places[i] * factor.capacity + j]
+        starts[i] = factor.G + places[i] * factor.capacity
+    algebra().transpose(panel, PANEL, starts, count, factor.rank)
 
 
 cdef inline double remaining(const Factor* factor, Py_ssize_t i, double noise) noexcept nogil:

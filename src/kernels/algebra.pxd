@@ -27,6 +27,11 @@ cdef struct Algebra:
         double* target, Py_ssize_t stride, double scale, Strip left, Strip right, Py_ssize_t length
     ) noexcept nogil
 
+    # Copies `count` rows of `length` items, so that item j of row i is target[j * stride + i].
+    void (*transpose)(
+        double* target, Py_ssize_t stride, const double** rows, Py_ssize_t count, Py_ssize_t length
+    ) noexcept nogil
+
     # values = (values − centre) · factors
     void (*shift_and_scale)(
         double* values, double centre, const double* factors, Py_ssize_t length

@@ -1,12 +1,15 @@
 from polysep._core.kernels.algebra cimport Algebra, Strip
 from polysep._core.kernels.dispatch cimport ALGEBRA, register_table
-from polysep._core.kernels.lanes cimport LANES, lane_sum, load, splat, store, vec
+from polysep._core.kernels.lanes cimport LANES, lane_sum, load, prefetch, splat, store, vec
 
 
 # Twelve sums and their operands fill sixteen registers.
 cdef enum:
     TALL = 4
     WIDE = 3
+
+cdef enum:
+    ROWS_AHEAD = 16
 
 
 cdef double dot(const double* a, const double* b, Py_ssize_t length) noexcept nogil:
@@ -138,6 +141,27 @@ cdef void add_products(
                 )
 
 
+cdef void transpose(
+    double* target, Py_ssize_t stride, const double** rows, Py_ssize_t count, Py_ssize_t length
+) noexcept nogil:
+    cdef const double* sources[LANES]
+    cdef double items[LANES]
+    cdef Py_ssize_t j, k, at = 0
+    while at + LANES <= count:
+        for k in range(LANES):
+            sources[k] = rows[at + k]
+            prefetch(rows[min(at + k + ROWS_AHEAD, count - 1)])
+            prefetch(rows[min(at + k + ROWS_AHEAD, count - 1)] + length - 1)
+        for j in range(length):
+            for k in range(LANES):
+                items[k] = sources[k][j]
+            store(target + j * stride + at, load(items))
+        at += LANES
+    for k in range(at, count):
+        for j in range(length):
+            target[j * stride + k] = rows[k][j]
+
+
 cdef void shift_and_scale(
     double* values, double centre, const double* factors, Py_ssize_t length
 ) noexcept nogil:
@@ -163,5 +187,7 @@ cdef void rotate(
         a[k], b[k] = cosine * a[k] + sine * b[k], cosine * b[k] - sine * a[k]
 
 
-cdef Algebra table = Algebra(dot, add_scaled, add_combination, add_products, shift_and_scale, rotate)
+cdef Algebra table = Algebra(
+    dot, add_scaled, add_combination, add_products, transpose, shift_and_scale, rotate
+)
 register_table(ALGEBRA, &table)

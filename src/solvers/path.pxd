@@ -18,7 +18,7 @@ cdef struct Part:
 
 cdef struct Goal:
     double tolerance
-    double rough_rows  # if positive, a rough answer that leaves this few rows undecided will do
+    double rough_rows  # a rough answer will do too, if it leaves fewer rows than this undecided
     int64_t last_iteration  # of out.iterations, or negative for none
     bint warm
 

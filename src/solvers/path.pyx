@@ -40,7 +40,7 @@ cdef enum:
     MOST_ITERATIONS = 400
     HEAD = 8  # totals before the vectors: the maxima, and a Standing or the rest of a Reach
 
-cdef double ROUGH = 1e-2
+cdef double ROUGH_ERROR = 0.1
 cdef double BARRIER_RANGE = 32  # beyond it, light rows would block steps that they cannot steer
 cdef double DAMPING = 4e-15  # of the normal matrix's diagonal, for directions that rounding hides
 
@@ -142,7 +142,7 @@ cdef void visit_to_round(void* context, const Panel* panel, double* totals) noex
     for i in range(panel.count):
         share, rest = state[SHARE * PANEL + i], state[REST * PANEL + i]
         step = state[SHARE_STEP * PANEL + i]
-        share = 0 if step <= -0.5 * share else 1 if step >= 0.5 * rest else min(share + step, 1.0)
+        share = (step > -0.5 * share) * min(share + step + (step >= 0.5 * rest), 1.0)
         row = panel.first + i if path.rows.index == NULL else path.rows.index[panel.first + i]
         path.multipliers[row] = share * panel.cost[i]
 
@@ -156,9 +156,10 @@ cdef inline bint visit(
 cdef bint choose_start(Path* path, bint warm) noexcept nogil:
     cdef const Part* part = path.part
     cdef double* totals = path.pulls
+    cdef double spread, pull
     cdef Py_ssize_t j
     path.cap = INFINITY
-    for j in range(2):
+    for _ in range(2):
         if not visit(path, visit_to_gauge, 8, totals, HEAD):
             return False
         path.cap = BARRIER_RANGE / totals[1] if totals[1] > 0 else 1
@@ -170,7 +171,9 @@ cdef bint choose_start(Path* path, bint warm) noexcept nogil:
         # With every r zero, only the curvature says how large aᵀw may grow.
         for j in range(path.columns):
             if part.curvature[j] > 0:
-                path.padding += 0.01 * path.barrier * part.squares[j] / part.curvature[j]
+                spread = sqrt(part.squares[j])
+                pull = 0.01 * path.barrier * spread + fabs(part.slope[j])
+                path.padding += spread * pull / part.curvature[j]
     if path.padding == 0:
         path.padding = 1
     return True
@@ -255,7 +258,7 @@ cdef Status iterate(Path* path, Goal goal, Optimum* out, double* undecided) noex
         report(path.sweeper.control, "interior point", out.iterations, error)
         if error <= goal.tolerance or (path.objective == 0 and path.part.floor == 0):
             return OK
-        if error <= ROUGH and undecided[0] < goal.rough_rows:
+        if error <= ROUGH_ERROR and undecided[0] < goal.rough_rows:
             return OK
         if out.iterations == goal.last_iteration:
             return ITERATION_LIMIT

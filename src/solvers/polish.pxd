@@ -1,5 +1,7 @@
 # Takes a hinge sum of the form in face.pxd from near its optimum to exactly there.
 
+from libc.math cimport fabs
+
 from ..runtime.status cimport Status
 from .hinge_sum cimport Optimum
 from .sweep cimport Sweeper
@@ -11,6 +13,10 @@ cdef struct Polish:
     const double* squares  # the mean square of each column
     const double* bound  # each row's cost, or its negative
     double tolerance  # on a shortfall of the wrong sign
+
+
+cdef inline bint is_free(double multiplier, double bound) noexcept nogil:
+    return min(multiplier, fabs(bound) - multiplier) > 0
 
 
 # The multipliers must start feasible. They end with at most one free for each column, and with

@@ -6,7 +6,7 @@ answer; otherwise the worst row joins, and so on. w moves by its own steps and i
 the multipliers, whose sum may cancel most of its digits.
 """
 
-from libc.math cimport INFINITY, fabs, isfinite, sqrt
+from libc.math cimport fabs, isfinite, sqrt
 
 from ..runtime.arena cimport Arena, close_arena, new_arena, take_indices
 from ..runtime.control cimport should_stop
@@ -32,8 +32,9 @@ cdef struct Work:
 cdef inline double violation(const Work* work, Py_ssize_t row, double shortfall) noexcept nogil:
     """Negative for a row that is safely on its side."""
     cdef double multiplier = work.face.multipliers[row]
-    cdef double rising = shortfall if multiplier < fabs(work.job.bound[row]) else -INFINITY
-    return max(rising, -shortfall if multiplier > 0 else -INFINITY)
+    # Arithmetic in place of branches, which the rows' order would defeat.
+    cdef double sign = (multiplier == 0) - <int> (multiplier == fabs(work.job.bound[row]))
+    return sign * shortfall if sign != 0 else fabs(shortfall)
 
 
 cdef void set_negligible(Work* work) noexcept nogil:
@@ -50,7 +51,7 @@ cdef Status admit_free_rows(Work* work) noexcept nogil:
     cdef const double* bound = work.job.bound
     cdef Py_ssize_t row
     for row in range(work.face.problem.rows):
-        if (multipliers[row] > 0) & (multipliers[row] < fabs(bound[row])):
+        if is_free(multipliers[row], bound[row]):
             if not admit(&work.face, row, work.negligible):
                 return INFEASIBLE
             if should_stop(work.face.control):

@@ -29,7 +29,7 @@ from .dual cimport certify
 from .hinge_sum cimport PANEL, Effort, HingeSum, Optimum
 from .interior cimport minimise_hinge_sum
 from .linalg cimport dot
-from .polish cimport Polish, polish
+from .polish cimport Polish, is_free, polish
 from .sweep cimport (
     MAXIMA,
     Rows,
@@ -154,17 +154,17 @@ cdef void restore_sums(Primal* primal) noexcept nogil:
     cdef double missing, total, change
     cdef Py_ssize_t i
     cdef int group
-    cdef int is_free
+    cdef int free_ones
     for group in range(primal.groups):
         missing, total = primal.problem.slope[primal.features.count + group], 0
         for i in range(primal.dual.size):
             change = multipliers[i] * (group_of(primal.dual, i) == group)
             missing, total = missing - copysign(change, cost[i]), total + change
-        for is_free in range(1, -1, -1):
+        for free_ones in range(1, -1, -1):
             for i in range(primal.dual.size):
                 if fabs(missing) <= 1e-13 * total:
                     break
-                if ((multipliers[i] > 0) & (multipliers[i] < fabs(cost[i]))) != is_free:
+                if is_free(multipliers[i], cost[i]) != free_ones:
                     continue
                 if group_of(primal.dual, i) == group:
                     change = multipliers[i]

@@ -25,6 +25,9 @@ from .path cimport Goal, Part, follow_path, path_totals
 from .sweep cimport MAXIMA, Sweeper, all_rows, measure_columns, new_sweeper, sampled_row
 
 
+cdef double WIDEST_BAND = 0.6  # share of the rows, beyond which a band saves too little
+
+
 cdef struct Sample:
     const HingeSum* source
     double stretch
@@ -56,7 +59,7 @@ cdef inline Py_ssize_t sample_size(double rows, double columns) noexcept nogil:
 
 cdef inline double half_width(double rows, double columns) noexcept nogil:
     """How many rows a sample's error can take across their hinge, each way."""
-    return 1.2 * rows * sqrt(columns / max(sample_size(rows, columns), 1)) + 20
+    return 1.3 * rows * sqrt(columns / max(sample_size(rows, columns), 1)) + 20
 
 
 cdef Status guess_from_sample(Level* level, double* undecided_share) noexcept nogil:
@@ -122,7 +125,7 @@ cdef Status solve_bands(Level* level, double wanted, bint* done) noexcept nogil:
     done[0] = status != OK
     while not done[0]:
         size = set_width(&band, wanted)
-        if max(size, wanted) > 0.6 * level.whole.rows.count:
+        if max(size, wanted) > WIDEST_BAND * level.whole.rows.count:
             break
         status = solve_band(level, &band, size, done)
         wanted *= 1.2 if status == OK else 2.5
@@ -130,25 +133,47 @@ cdef Status solve_bands(Level* level, double wanted, bint* done) noexcept nogil:
     return status
 
 
-cdef Status solve_level(Level* level) noexcept nogil:
-    cdef Py_ssize_t rows = level.whole.rows.count, columns = level.sweeper.problem.columns
-    cdef double wanted = half_width(rows, columns), undecided_share = 0
-    cdef Status status = OK
+cdef Status solve_whole(Level* level) noexcept nogil:
+    if not level.goal.warm:
+        memset(level.out.w, 0, level.sweeper.problem.columns * sizeof(double))
+    return follow_path(&level.sweeper, &level.whole, level.goal, level.out, &level.undecided)
+
+
+cdef Status solve_from_guess(Level* level, Status guessed, double wanted) noexcept nogil:
     cdef bint done = False
-    if 2 * wanted < 0.5 * rows:
-        if not level.goal.warm:
-            status = guess_from_sample(level, &undecided_share)
-        if status == CANCELLED or status == NO_MEMORY:
-            return status
-        level.goal.warm = has_result(status)
-        if level.goal.warm:
-            status = solve_bands(level, max(wanted, 1.5 * undecided_share * rows), &done)
+    cdef Status status
+    if guessed == CANCELLED or guessed == NO_MEMORY:
+        return guessed
+    if has_result(guessed):
+        status = solve_bands(level, wanted, &done)
         if done:
             return status
-        level.goal.warm = False
-    if not level.goal.warm:
-        memset(level.out.w, 0, columns * sizeof(double))
-    return follow_path(&level.sweeper, &level.whole, level.goal, level.out, &level.undecided)
+    level.goal.warm = False
+    return solve_whole(level)
+
+
+cdef Status solve_level(Level* level) noexcept nogil:
+    cdef Py_ssize_t rows = level.whole.rows.count
+    cdef double wanted = half_width(rows, level.sweeper.problem.columns), undecided_share = 0
+    if 2 * wanted > WIDEST_BAND * rows:
+        return solve_whole(level)
+    cdef Status status = OK if level.goal.warm else guess_from_sample(level, &undecided_share)
+    return solve_from_guess(level, status, max(wanted, 1.5 * undecided_share * rows))
+
+
+cdef Status solve_in_stages(Level* level) noexcept nogil:
+    """Where iterations cost more than passes, a rough answer narrows the band for the exact one."""
+    cdef double rows = level.whole.rows.count, columns = level.sweeper.problem.columns
+    cdef double band = min(2 * half_width(rows, columns), rows)
+    cdef double iterations_cost = band * (240 + columns * columns), pass_cost = rows * (3 + columns)
+    if band < 16 * columns + 200 or iterations_cost < 1.5 * pass_cost:
+        return solve_level(level)
+    cdef Optimum out = Optimum(level.out.w, NULL, 0, level.out.iterations)
+    cdef Level rough = level[0]
+    rough.out, rough.goal.rough_rows = &out, columns + 0.08 * band
+    cdef Status status = solve_level(&rough)
+    level.out.iterations = out.iterations
+    return solve_from_guess(level, status, 1.5 * rough.undecided + 2 * columns + 20)
 
 
 cdef Status minimise_by_screening(
@@ -156,11 +181,12 @@ cdef Status minimise_by_screening(
 ) noexcept nogil:
     cdef Arena arena = new_arena()
     cdef Py_ssize_t j, columns = problem.columns
-    cdef double* terms = take_doubles(&arena, 3 * columns + MAXIMA)
+    cdef double* terms = take_doubles(&arena, 2 * columns)
+    cdef double* squares = take_doubles(&arena, MAXIMA + columns)
     cdef Status status = NO_MEMORY
     cdef Level level
     level.sweeper = new_sweeper(problem, path_totals(columns), &arena, control)
-    level.whole = Part(all_rows(problem), terms, terms + columns, 0, 0, terms + 2 * columns)
+    level.whole = Part(all_rows(problem), terms, terms + columns, 0, 0, squares)
     level.goal = Goal(effort.tolerance, 0, -1, effort.warm)
     level.out = out
     if effort.max_iter >= 0:
@@ -172,7 +198,7 @@ cdef Status minimise_by_screening(
             if terms[columns + j] != 0:
                 level.whole.floor = -INFINITY
         status = CANCELLED
-        if measure_columns(&level.sweeper, terms + 2 * columns):
-            status = solve_level(&level)
+        if measure_columns(&level.sweeper, squares):
+            status = solve_in_stages(&level)
     close_arena(&arena)
     return status
