@@ -39,6 +39,13 @@ _MODULES = {
     "plot": "_plots",
     "read_table": "_tables",
     # Model files and export
+    "load": "_formats.saved",
+    "read_libsvm_model": "_formats.libsvm_model",
+    "save": "_formats.saved",
+    "to_c": "_export.c_source",
+    "to_onnx": "_export.onnx_model",
+    "write_libsvm_model": "_formats.libsvm_writer",
+    "Standardized": "_standardized",
     "read_libsvm": "_formats.libsvm_data",
 }
 __all__ = sorted(_MODULES)

@@ -5,7 +5,6 @@ import contextlib
 import gzip
 import io
 import json
-import numbers
 import os
 import zlib
 from collections.abc import Iterator
@@ -17,6 +16,7 @@ from scipy.sparse import csr_matrix
 
 from polysep._atomic import FilePath
 from polysep._core.formats.sparse_text import RowParser
+from polysep._parameters import check_integer
 
 # Models keep a dense number per column, so one damaged index could otherwise cost gigabytes.
 MAX_UNANNOUNCED_INDEX = 100_000_000
@@ -64,11 +64,12 @@ def index_limit(n_features: int | None) -> int:
     """The highest index to accept from a file."""
     if n_features is None:
         return MAX_UNANNOUNCED_INDEX
-    if not isinstance(n_features, numbers.Integral) or not 0 < n_features <= MAX_FEATURES:
-        raise ValueError(
-            f"n_features must be an integer from 1 to {MAX_FEATURES:,}; got {n_features!r}"
-        )
-    return int(n_features)
+    return check_integer("n_features", n_features, 1, MAX_FEATURES)
+
+
+def check_zero_based(zero_based: object) -> None:
+    if zero_based not in (True, False, "auto"):
+        raise ValueError(f"zero_based must be True, False or 'auto'; got {zero_based!r}")
 
 
 def parsed_table(
@@ -99,8 +100,7 @@ def read_libsvm(
     the training file's width when reading a test file. Indices start at 1, unless ``zero_based``
     is true, or is "auto" and the file holds an index 0.
     """
-    if zero_based not in (True, False, "auto"):
-        raise ValueError(f"zero_based must be True, False or 'auto'; got {zero_based!r}")
+    check_zero_based(zero_based)
     parser = RowParser(1, "the label", index_limit(n_features))
     with reading_text(path) as text:
         parse_rows(text, parser)

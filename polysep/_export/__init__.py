@@ -1,0 +1,1 @@
+"""A fitted model as C source or as an ONNX graph."""
