@@ -140,7 +140,7 @@ cdef double keep_travellers(Ascent* ascent) noexcept nogil:
 
 cdef bint improve(Ascent* ascent, Errors errors, Schedule* schedule) noexcept nogil:
     # Far below the present error, a working set chosen now would be out of date.
-    cdef double goal = max(schedule.goal / 4, errors.worst / 64)
+    cdef double goal = max(schedule.goal / 2, errors.worst / 64)
     cdef double reach = errors.typical / 3, before = ascent.work
     cdef Py_ssize_t i, k
     choose_unsettled(ascent, reach)
@@ -190,8 +190,8 @@ cdef Schedule first_schedule(const Ascent* ascent, double tol, double violation)
     # Wait about as long as a factorising solver would take, within reason.
     cdef double passes = 0 if isinf(room) else dual.size * width * width / (4 * cost)
     return Schedule(
-        goal=tol / 2,
-        sweeps=7,
+        goal=0.6 * tol,
+        sweeps=5,
         # With tight bounds the excess is small, and must still be able to move the bias.
         least_penalty=max(0.15 * exp(logs / max(counted, 1)), 4 * violation / room),
         drift=0,

@@ -146,7 +146,9 @@ cdef bint find_residuals(
 ) noexcept nogil:
     cdef Products job = Products(rows, target, w, residual)
     cdef Py_ssize_t blocks = (rows.count + BLOCK - 1) // BLOCK
-    return run_tasks(control, workers_for(control, blocks, rows.cost), find_block, &job, blocks)
+    # The helpers fall asleep between passes, and waking them takes longer than a short pass.
+    cdef int workers = workers_for(control, blocks, rows.cost) if rows.cost > 1e6 else 1
+    return run_tasks(control, workers, find_block, &job, blocks)
 
 
 cdef double export_weights(
