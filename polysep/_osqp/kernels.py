@@ -16,7 +16,7 @@ _BYTES_PER_ENTRY = 100
 # OSQP's factorisation cannot be interrupted, so these keep it to a fraction of a second.
 _LARGEST_BLOCK = 640
 _LIFTED_PRODUCTS = 1e8
-_LIFTED_ENTRIES = 1e6
+_LIFTED_ENTRIES = 5e5
 _SMALLEST_BLOCK = 32
 _TILE_ENTRIES = 2**19
 
