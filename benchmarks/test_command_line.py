@@ -1,5 +1,6 @@
 """The command's start-up, and reading a long table."""
 
+import compileall
 import subprocess
 import sys
 from pathlib import Path
@@ -23,6 +24,7 @@ def test_start_up(race, model):
     def check(ours, _):
         assert b"cross-validated" in ours.stdout
 
+    compileall.compile_dir(polysep.__path__[0], quiet=1)  # as an installer does
     ours = python("-m", "polysep", "fit", STUDENTS, "--model", model)
     peers = {"import numpy": python("-c", "import numpy")}
     race(f"polysep fit --model {model}, 104 rows", ours, peers, 1 / 2, check)

@@ -1,5 +1,18 @@
+"""The entry point of ``polysep`` and ``python -m polysep``."""
+
+import gc
 import sys
 
-from polysep._cli import main
 
-sys.exit(main())
+def run() -> None:
+    # In a short run, most of the collector's time goes on live modules: at import, and at exit.
+    gc.set_threshold(200_000)
+    from polysep._cli import main
+
+    status = main()
+    gc.freeze()
+    sys.exit(status)
+
+
+if __name__ == "__main__":
+    run()

@@ -172,6 +172,7 @@ def test_labels_and_thresholds(read, label, expected):
         ("a,b,c\n1,2,0\n", {"features": "a,c"}, "both a feature and the label"),
         ("a,b,c\n1,2,0\n", {"label": "c>=ten"}, "'ten' is not a number"),
         ("a,b,c\n1,2,0\n", {"delimiter": "::"}, "one character"),
+        ("a,b\n1,x\n2," + "y" * 257, {}, "line 3, .* may have 256 characters"),
         ("a,b,c\n", {}, "no rows"),
         ("", {}, "no rows"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", {}, "not text"),

@@ -6,12 +6,12 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from importlib import import_module
 
 from polysep import __version__
-from polysep._cli import export, fit, info, predict, tune
 from polysep._cli.output import tell
 
-_COMMANDS = {"fit": fit, "predict": predict, "tune": tune, "export": export, "info": info}
+_COMMANDS = ("fit", "predict", "tune", "export", "info")
 _EXAMPLES = """examples:
   polysep fit grades.csv --plot boundary.png --out grades.model
   polysep predict grades.model next-term.csv --out forecast.csv
@@ -21,7 +21,7 @@ _EXAMPLES = """examples:
 `polysep COMMAND --help` lists a command's options."""
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parser(names: Sequence[str]) -> argparse.ArgumentParser:
     as_written = argparse.RawDescriptionHelpFormatter
     parser = argparse.ArgumentParser(
         "polysep",
@@ -31,7 +31,8 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"polysep {__version__}")
     commands = parser.add_subparsers(title="commands", dest="command", metavar="COMMAND")
-    for name, module in _COMMANDS.items():
+    for name in names:
+        module = import_module(f"{__name__}.{name}")
         command = commands.add_parser(
             name,
             help=module.SUMMARY,
@@ -41,6 +42,7 @@ def _parser() -> argparse.ArgumentParser:
             formatter_class=as_written,
         )
         module.add_arguments(command)
+        command.set_defaults(run=module.run)
     return parser
 
 
@@ -58,7 +60,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run a command line and return its exit status."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    parser = _parser()
+    argv = sys.argv[1:] if argv is None else argv
+    parser = _parser([name for name in argv[:1] if name in _COMMANDS] or _COMMANDS)
     args = parser.parse_args(argv)
     if args.command is None:
         parser.print_help(sys.stderr)
@@ -68,7 +71,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             warnings.showwarning = lambda message, *_: tell("warning", str(message))
             # The commands match columns by name themselves, and then pass plain arrays.
             warnings.filterwarnings("ignore", "X does not have valid feature names")
-            _COMMANDS[args.command].run(args)
+            args.run(args)
             sys.stdout.flush()
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -18,7 +18,7 @@ from polysep._cli.report import percent
 from polysep._cli.saved import Saved, open_saved
 from polysep._summaries import innermost, rmse
 from polysep._tables.cells import is_number
-from polysep._tables.columns import Label, columns_named, find_column, find_features, find_label
+from polysep._tables.columns import Label, find_column, find_features, find_label
 from polysep._tables.sheet import Sheet
 from polysep._tables.table import Table, naming, tabulate
 
@@ -104,7 +104,7 @@ def _match_label(sheet: Sheet, saved: Saved, features: list[int]) -> Label | Non
     if label is None:
         return None
     if saved.names and any(sheet.named):
-        found = columns_named(sheet, label.name)
+        found = sheet.columns_named(label.name)
     else:
         found = [label.column] if sheet.width == saved.width else []
     if len(found) != 1 or found[0] in features:

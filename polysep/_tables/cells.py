@@ -12,6 +12,7 @@ MARKS = (".", ",")
 _MISSING = frozenset(("", "?", "na", "n/a", "nan", "null", "<na>"))
 _NO_NUMBER = frozenset(("none", "-", "–", "—", "--", "."))
 _CURRENCIES = "$€£¥"
+_PLAIN_NUMBER = re.compile(r"-?[0-9]{1,20}(\.[0-9]+)?")
 SPREADSHEET_ERROR = re.compile(r"#(N/A|NAME\?|[A-Z/0]+!)")
 
 
@@ -60,8 +61,9 @@ def to_number(cell: str, mark: str) -> float | None:
     return number if math.isfinite(number) else None
 
 
-@functools.lru_cache(maxsize=4096)
 def is_number(cell: str) -> bool:
+    if _PLAIN_NUMBER.fullmatch(cell):
+        return True
     return any(to_number(cell, mark) is not None for mark in MARKS)
 
 

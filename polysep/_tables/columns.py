@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from polysep._tables.cells import is_number, is_text, loosely, tidy
+from polysep._tables.cells import is_number, is_text, tidy
 from polysep._tables.sheet import Sheet, counts_rows
 
 Columns = str | int | Sequence[str | int]
@@ -40,17 +40,8 @@ class Label:
         return [f"{self.name} {COMPARISONS[self.comparison][1]} {self.value}", str(self)]
 
 
-def columns_named(sheet: Sheet, name: str) -> list[int]:
-    """The columns with exactly this name or, failing that, with this name in any letter case."""
-    for key in (tidy, loosely):
-        wanted = key(name)
-        if found := [at for at, each in enumerate(sheet.names) if key(each) == wanted]:
-            return found
-    return []
-
-
 def find_column(sheet: Sheet, wanted: str | int) -> int:
-    found = columns_named(sheet, wanted) if isinstance(wanted, str) else []
+    found = sheet.columns_named(wanted) if isinstance(wanted, str) else []
     if len(found) > 1:
         numbers = " and ".join(str(at + 1) for at in found)
         raise ValueError(f"columns {numbers} are all named {wanted!r}; choose one by its number")
@@ -68,7 +59,7 @@ def find_column(sheet: Sheet, wanted: str | int) -> int:
 
 def find_label(sheet: Sheet, wanted: str | int | None) -> Label:
     comparison = value = ""
-    if isinstance(wanted, str) and not columns_named(sheet, wanted):
+    if isinstance(wanted, str) and not sheet.columns_named(wanted):
         spelled = wanted.replace("≥", ">=").replace("≤", "<=")
         if rule := re.fullmatch(r"(.+?)\s*([<>=!]=|[<>=])\s*([^<>=]+)", spelled):
             wanted, comparison, value = rule[1], rule[2].replace("==", "="), tidy(rule[3])
@@ -83,7 +74,7 @@ def find_features(sheet: Sheet, wanted: Columns | None, label: Label | None) -> 
     if wanted is None:
         return _numeric_columns(sheet, label)
     if isinstance(wanted, str):
-        wanted = [wanted] if columns_named(sheet, wanted) else wanted.split(",")
+        wanted = [wanted] if sheet.columns_named(wanted) else wanted.split(",")
     elif isinstance(wanted, int):
         wanted = [wanted]
     columns = [column for each in wanted for column in _expand(sheet, each)]
@@ -105,7 +96,7 @@ def find_features(sheet: Sheet, wanted: Columns | None, label: Label | None) -> 
 def _expand(sheet: Sheet, wanted: str | int) -> Sequence[int]:
     """One column, or a range of numbers such as 2-5."""
     span = re.fullmatch(r"\s*(\d+)-(\d+)\s*", str(wanted))
-    if span is None or columns_named(sheet, str(wanted)):
+    if span is None or sheet.columns_named(str(wanted)):
         return [find_column(sheet, wanted)]
     first, last = (find_column(sheet, int(number)) for number in span.groups())
     if first > last:

@@ -1,11 +1,10 @@
 """A text file's lines, decoded no further than they are read."""
 
 import functools
+import io
 import itertools
-import re
 from collections.abc import Iterator
 
-LINE = r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+"
 _HEAD_BYTES = 2**18
 
 
@@ -43,11 +42,9 @@ class Contents:
         return decode(self.raw)
 
     def lines(self) -> Iterator[str]:
-        whole_lines = 0
-        for found in re.finditer(LINE, self.head):
-            if found.end() == len(self.head) and self._cut < len(self.raw):
-                rest = itertools.islice(re.finditer(LINE, self.whole), whole_lines, None)
-                yield from (line[0] for line in rest)
-            else:
-                whole_lines += 1
-                yield found[0]
+        head = io.StringIO(self.head, newline="").readlines()
+        if self._cut == len(self.raw):
+            yield from head
+            return
+        yield from head[:-1]  # the last may be cut short
+        yield from itertools.islice(io.StringIO(self.whole, newline=""), len(head) - 1, None)

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from polysep._core.bindings.scan import number_labels
 from polysep._tables import cells as spelling
 from polysep._tables.columns import Label
-from polysep._tables.records import SAMPLE_ROWS, Record, Text
+from polysep._tables.records import Record, Text
 from polysep._tables.sheet import Sheet, filled_width
-from polysep._tables.shortcut import read_if_clean
+from polysep._tables.shortcut import LONGEST_LABEL, read_if_clean
 
 _DROP_HINT = "--drop-missing skips such rows"
 
@@ -33,8 +33,7 @@ def convert(
     text_label = label is not None and _holds_text(sheet, label)
     numeric = features if label is None or text_label else [*features, label.column]
     mark = decimal or _decimal_mark(sheet, numeric)
-    is_long = len(sheet.sample) > SAMPLE_ROWS
-    if is_long and (clean := read_if_clean(sheet, features, label, text_label, mark)):
+    if sheet.is_long and (clean := read_if_clean(sheet, features, label, text_label, mark)):
         first = sheet.sample[0].line
         done = Conversion(*clean, np.arange(first, first + len(clean[0])), [], mark)
     else:
@@ -107,6 +106,12 @@ def _convert_rows(
         raise ValueError(f"{fault} ({others}{'' if bad.all() else '; ' + _DROP_HINT})")
     labels = values[~bad, -1] if label else None
     if label and text_label:
+        longest = max(grid[label.column], key=len)
+        if len(longest) > LONGEST_LABEL:  # NumPy would give every row that much room
+            raise ValueError(
+                f"line {lines[grid[label.column].index(longest)]}, {sheet.describe(label.column)}: "
+                f"a label may have {LONGEST_LABEL} characters, and this has {len(longest)}"
+            )
         labels = np.array(grid[label.column])[~bad]
     X = np.ascontiguousarray(values[~bad, : len(features)])
     return Conversion(X, labels, lines[~bad], lines[bad].tolist(), mark)

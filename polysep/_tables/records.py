@@ -1,10 +1,8 @@
-"""Splits delimited text, ARFF and xlsx files into numbered rows of cells."""
+"""Splits delimited text and ARFF files into numbered rows of cells."""
 
 import csv
-import io
 import itertools
 import re
-import warnings
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -12,7 +10,7 @@ from typing import NamedTuple
 from polysep._tables.cells import SPREADSHEET_ERROR, is_number, tidy
 from polysep._tables.contents import Contents
 
-SAMPLE_ROWS = 100
+_SAMPLE_ROWS, _SAMPLE_CELLS = 200, 20_000
 _ARFF_START = re.compile(r"(?:\s*+%[^\r\n]*+)*+\s*+@relation\b", re.IGNORECASE)
 _ARFF_NAME = r"""(?i)\s*@attribute\s+(?:'([^']*)'|"([^"]*)"|(\S+))"""
 
@@ -20,6 +18,16 @@ _ARFF_NAME = r"""(?i)\s*@attribute\s+(?:'([^']*)'|"([^"]*)"|(\S+))"""
 class Record(NamedTuple):
     line: int
     cells: list[str]
+
+
+def first_rows(records: Iterator[Record]) -> Iterator[Record]:
+    """The rows by which a table's layout is judged: fewer, where they are very wide."""
+    cells = 0
+    for count, record in enumerate(itertools.islice(records, _SAMPLE_ROWS), 1):
+        yield record
+        cells += len(record.cells)
+        if cells > _SAMPLE_CELLS and count >= 10:
+            return
 
 
 class Source:
@@ -73,12 +81,13 @@ class Text(Source):
 
         try:
             for cells in self.split(uncommented()):
-                cells = [tidy(cell) for cell in cells]
+                cells = list(map(tidy, cells))
                 if any(cells):
                     yield Record(start, cells)
                 start = 0
         except csv.Error as error:
-            raise ValueError(f"line {start} has a stray or unclosed quote ({error})") from None
+            fault = "a stray or unclosed quote, or an endless cell"
+            raise ValueError(f"line {start} has {fault} ({error})") from None
 
 
 class Arff(Text):
@@ -96,58 +105,11 @@ class Arff(Text):
             self.quote = "'"
 
 
-class Workbook(Source):
-    """One sheet of an xlsx file: the one named, or the first that holds a column of numbers."""
-
-    def __init__(self, content: bytes, sheet: str | None) -> None:
-        super().__init__()
-        sheets = _read_sheets(content)
-        if sheet is None:
-            tables = [name for name, rows in sheets.items() if _rows_with_numbers(rows) > 1]
-            sheet = (tables or list(sheets))[0]
-            if len(tables) > 1:
-                others = ", ".join(map(repr, tables[1:]))
-                self.notes.append(f"read the sheet {sheet!r}, not {others}; choose with --sheet")
-        if sheet not in sheets:
-            raise ValueError(f"no sheet is named {sheet!r}; there are {', '.join(sheets)}")
-        self.rows = sheets[sheet]
-
-    def records(self) -> Iterator[Record]:
-        width = max((len(row.cells) for row in self.rows), default=0)
-        return (Record(line, cells + [""] * (width - len(cells))) for line, cells in self.rows)
-
-
-def _read_sheets(content: bytes) -> dict[str, list[Record]]:
-    try:
-        import openpyxl
-    except ImportError:
-        raise ImportError('reading xlsx needs openpyxl: pip install "polysep[xlsx]"') from None
-    sheets = {}
-    try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", module="openpyxl")  # about styles that it skips
-            book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-            for sheet in book.worksheets:
-                sheet.reset_dimensions()  # some writers declare too few rows
-                rows = (
-                    [tidy("" if value is None else str(value)) for value in row]
-                    for row in sheet.iter_rows(values_only=True)
-                )
-                sheets[sheet.title] = [Record(*row) for row in enumerate(rows, 1) if any(row[1])]
-    except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise
-        raise ValueError(f"this is not a readable xlsx workbook ({error})") from error
-    return sheets
-
-
-def _rows_with_numbers(records: list[Record]) -> int:
-    return sum(any(map(is_number, cells)) for _, cells in records[:SAMPLE_ROWS])
-
-
 def _split_quality(contents: Contents, delimiter: str) -> tuple[int, float]:
     """How many of the first rows split alike and hold a number, and the share of numbers there."""
     rows = []
     try:
-        for _, cells in itertools.islice(Text(contents, delimiter).records(), SAMPLE_ROWS):
+        for _, cells in first_rows(Text(contents, delimiter).records()):
             if len(cells) > 1 and any(map(is_number, cells)):
                 rows.append(cells)
     except ValueError:
@@ -177,11 +139,7 @@ def _find_delimiter(contents: Contents) -> str:
     return viable[0] if viable[0] in "\t;|" else max(viable, key=lambda each: quality[each][1])
 
 
-def open_source(content: bytes, delimiter: str | None, sheet: str | None) -> Source:
-    if content.startswith(b"PK\x03\x04"):
-        return Workbook(content, sheet)
-    if sheet is not None:
-        raise ValueError("only an xlsx workbook has sheets, and this is not one")
+def open_text(content: bytes, delimiter: str | None) -> Text:
     contents = Contents(content)
     if _ARFF_START.match(contents.head):
         return Arff(contents)

@@ -8,8 +8,8 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from polysep._tables.cells import is_number, is_text, tidy, to_number
-from polysep._tables.records import SAMPLE_ROWS, Record, Source, Text
+from polysep._tables.cells import is_number, is_text, loosely, tidy, to_number
+from polysep._tables.records import Record, Source, Text, first_rows
 
 SUMMARY = r"(?i)\W*(grand |sub|class |column )?(totals?|sum|average|avg|mean|median)\b\W*"
 SUMMARY_ROWS = 4
@@ -22,6 +22,7 @@ class Sheet:
     names: list[str]  # "column 3" where the file gives none
     named: list[bool]
     sample: list[Record]  # the first rows of data
+    is_long: bool  # whether more rows follow them
     notes: list[str]
 
     @property
@@ -38,6 +39,18 @@ class Sheet:
         if summaries := _pop_summaries(rows):
             self.notes.append(f"skipped totals or averages below the data: {list_lines(summaries)}")
         return rows
+
+    @functools.cached_property
+    def _columns_by_key(self) -> dict[str, list[int]]:
+        columns: dict[str, list[int]] = {}
+        for at, name in enumerate(self.names):
+            columns.setdefault(loosely(name), []).append(at)
+        return columns
+
+    def columns_named(self, name: str) -> list[int]:
+        """The columns with exactly this name or, failing that, with it in any letter case."""
+        alike = self._columns_by_key.get(loosely(name), [])
+        return [at for at in alike if self.names[at] == tidy(name)] or alike
 
     def sampled(self, column: int) -> Iterator[str]:
         return (cells[column] for _, cells in self.sample if column < len(cells))
@@ -163,7 +176,8 @@ def counts_rows(column: list[str]) -> bool:
 
 def find_sheet(source: Source, header: bool | None) -> Sheet:
     """Lay out the source. `header` says whether there is a row of names; None finds out."""
-    records = list(itertools.islice(source.records(), 2 * SAMPLE_ROWS))
+    unread = source.records()
+    records = list(first_rows(unread))
     shape, spaced = _Shape(records), source.delimiter == " "
     start = next((r for r in records if not shape.is_title(r.cells, spaced)), None)
     if start is None:
@@ -187,4 +201,6 @@ def find_sheet(source: Source, header: bool | None) -> Sheet:
     if titles := [record.line for record in records if record.line < (heading or start).line]:
         notes.append(f"skipped a title above the table: {list_lines(titles)}")
     shown = [name or f"column {at + 1}" for at, name in enumerate(names)]
-    return Sheet(source, shown, list(map(bool, names)), sample, notes)
+    return Sheet(
+        source, shown, list(map(bool, names)), sample, next(unread, None) is not None, notes
+    )

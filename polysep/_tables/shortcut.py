@@ -11,12 +11,13 @@ from polysep._core.bindings.scan import number_labels
 from polysep._core.formats import clean_rows
 from polysep._tables.cells import is_missing, tidy
 from polysep._tables.columns import Label
-from polysep._tables.contents import LINE, decode
+from polysep._tables.contents import decode
 from polysep._tables.records import Text
 from polysep._tables.sheet import SUMMARY, Sheet
 from polysep._threads import thread_count
 
-_LONGEST_LABEL = 256
+LONGEST_LABEL = 256
+_LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 
 def read_if_clean(
@@ -30,7 +31,7 @@ def read_if_clean(
     if b"\0" in raw[:64]:  # the compiled code takes a byte for each digit, unlike UTF-16
         raw = source.contents.whole.encode()
     start = len(codecs.BOM_UTF8) if raw.startswith(codecs.BOM_UTF8) else 0
-    lines = re.compile(LINE.encode()).finditer(raw, start)
+    lines = _LINE.finditer(raw, start)
     first = next(itertools.islice(lines, sheet.sample[0].line - 1, None))
     last_line = raw[-4096 - 32 * sheet.width :].rstrip().splitlines()[-1:]
     if not last_line or re.match(SUMMARY.encode(), last_line[0]):
@@ -43,7 +44,7 @@ def read_if_clean(
         roles[label.column] = clean_rows.TEXT_LABEL if text_label else clean_rows.NUMBER_LABEL
     if label and text_label:
         longest = max(len(cell.encode()) for cell in sheet.sampled(label.column))
-        label_type = f"S{min(8 * (longest // 4 + 2), _LONGEST_LABEL)}"
+        label_type = f"S{min(8 * (longest // 4 + 2), LONGEST_LABEL)}"
     line_end = "\r" if first[0].endswith(b"\r") else "\n"
     marks = (source.delimiter + source.quote + mark + line_end).encode()
     found = clean_rows.read_clean_rows(raw, first.start(), marks, roles, label_type, thread_count())

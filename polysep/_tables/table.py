@@ -1,4 +1,4 @@
-"""Turns the chosen columns of a sheet into arrays."""
+"""``read_table``, its steps and its result."""
 
 import contextlib
 import os
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from polysep._tables import cells as spelling
 from polysep._tables.columns import COMPARISONS, Columns, Label, find_features, find_label
 from polysep._tables.convert import Conversion, convert
-from polysep._tables.records import open_source
+from polysep._tables.records import Source, open_text
 from polysep._tables.sheet import Sheet, find_sheet
 
 
@@ -44,6 +44,16 @@ def naming(path: str | os.PathLike[str]) -> Iterator[None]:
         raise ValueError(f"{os.fspath(path)}: {error}") from None
 
 
+def _open_source(content: bytes, delimiter: str | None, sheet: str | None) -> Source:
+    if content.startswith(b"PK\x03\x04"):
+        from polysep._tables.workbook import Workbook
+
+        return Workbook(content, sheet)
+    if sheet is not None:
+        raise ValueError("only an xlsx workbook has sheets, and this is not one")
+    return open_text(content, delimiter)
+
+
 def open_sheet(
     path: str | os.PathLike[str],
     header: bool | None,
@@ -54,7 +64,7 @@ def open_sheet(
     if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
         raise ValueError(f"the delimiter must be one character, and no quote; got {delimiter!r}")
     with open(os.fspath(path), "rb") as file:
-        opened = find_sheet(open_source(file.read(), delimiter, sheet), header)
+        opened = find_sheet(_open_source(file.read(), delimiter, sheet), header)
     if names is not None:
         if isinstance(names, str) or len(names) != opened.width:
             raise ValueError(f"expected a name for each of its {opened.width} columns; got {names}")
