@@ -8,16 +8,14 @@ cdef struct Basis:
     Py_ssize_t count
     Py_ssize_t capacity  # also the stride of L
     Py_ssize_t columns
-    const double* squares  # the mean square of each column, against which remainders are judged
+    double* scales  # each column's largest item so far, against which remainders are judged
     double* L
     double* Q
     double* coordinates  # in Q, of the row last offered
     double* spare
 
 
-cdef Basis new_basis(
-    Py_ssize_t capacity, Py_ssize_t columns, const double* squares, Arena* arena
-) noexcept nogil
+cdef Basis new_basis(Py_ssize_t capacity, Py_ssize_t columns, Arena* arena) noexcept nogil
 
 # Appends the row and returns true, unless it depends on the rows there are.
 cdef bint offer_row(Basis* basis, const double* row) noexcept nogil

@@ -2,20 +2,18 @@ from libc.math cimport fabs, sqrt
 from libc.string cimport memcpy, memset
 
 from ..kernels.algebra cimport Strip, algebra
-from ..runtime.arena cimport take_doubles
+from ..runtime.arena cimport take_doubles, take_zeroed
 from .linalg cimport dot
 
 cdef double NEGLIGIBLE = 1e-11  # of a column's scale
 
 
-cdef Basis new_basis(
-    Py_ssize_t capacity, Py_ssize_t columns, const double* squares, Arena* arena
-) noexcept nogil:
+cdef Basis new_basis(Py_ssize_t capacity, Py_ssize_t columns, Arena* arena) noexcept nogil:
     return Basis(
         0,
         capacity,
         columns,
-        squares,
+        <double*> take_zeroed(arena, columns, sizeof(double)),
         take_doubles(arena, capacity * capacity),
         take_doubles(arena, capacity * columns),
         take_doubles(arena, capacity),
@@ -37,10 +35,10 @@ cdef void add_expansion(
     algebra().add_combination(out, scale, x, rows, basis.columns)
 
 
-cdef bint is_negligible(const Basis* basis, const double* rest, const double* row) noexcept nogil:
+cdef bint is_negligible(const Basis* basis, const double* rest) noexcept nogil:
     cdef Py_ssize_t j
     for j in range(basis.columns):
-        if fabs(rest[j]) > NEGLIGIBLE * (sqrt(basis.squares[j]) + fabs(row[j])):
+        if fabs(rest[j]) > NEGLIGIBLE * basis.scales[j]:
             return False
     return True
 
@@ -53,7 +51,8 @@ cdef bint offer_row(Basis* basis, const double* row) noexcept nogil:
     add_projection(basis, basis.coordinates, 1, row)
     if count == basis.capacity:
         return False
-    memcpy(rest, row, columns * sizeof(double))
+    for j in range(columns):
+        rest[j], basis.scales[j] = row[j], max(basis.scales[j], fabs(row[j]))
     add_expansion(basis, rest, -1, basis.coordinates)
     # A second pass removes what rounding left of the first.
     memset(basis.spare, 0, count * sizeof(double))
@@ -61,7 +60,7 @@ cdef bint offer_row(Basis* basis, const double* row) noexcept nogil:
     add_expansion(basis, rest, -1, basis.spare)
     algebra().add_scaled(basis.coordinates, 1, basis.spare, count)
     length = sqrt(dot(rest, rest, columns))
-    if length == 0 or is_negligible(basis, rest, row):
+    if length == 0 or is_negligible(basis, rest):
         return False
     for j in range(columns):
         rest[j] /= length

@@ -33,9 +33,7 @@ cdef struct Face:
     double* change  # of the members' multipliers
 
 
-cdef Face new_face(
-    const Sweeper* sweeper, int groups, const double* squares, Optimum* point, Arena* arena
-) noexcept nogil
+cdef Face new_face(const Sweeper* sweeper, int groups, Optimum* point, Arena* arena) noexcept nogil
 
 # Makes a row a member. While it depends on the members, multipliers first shift among them, at no
 # change in w, until one reaches a bound; that may be its own, and then it stays out. Gains below

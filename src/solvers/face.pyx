@@ -16,9 +16,7 @@ cdef struct Block:
     double length
 
 
-cdef Face new_face(
-    const Sweeper* sweeper, int groups, const double* squares, Optimum* point, Arena* arena
-) noexcept nogil:
+cdef Face new_face(const Sweeper* sweeper, int groups, Optimum* point, Arena* arena) noexcept nogil:
     cdef const HingeSum* problem = sweeper.problem
     cdef Py_ssize_t i, columns = problem.columns, capacity = min(columns, problem.rows)
     cdef double* values = take_doubles(arena, (capacity + 1) * columns)
@@ -26,7 +24,7 @@ cdef Face new_face(
     face.problem, face.control, face.groups = problem, sweeper.control, groups
     face.w, face.multipliers = point.w, point.multipliers
     face.balance = take_doubles(arena, MAXIMA + columns)
-    face.basis = new_basis(capacity, columns, squares, arena)
+    face.basis = new_basis(capacity, columns, arena)
     face.members = <Member*> take(arena, capacity + 1, sizeof(Member))
     face.group_size[0] = face.group_size[1] = 0
     face.panel = take_doubles(arena, (columns + 2) * PANEL)

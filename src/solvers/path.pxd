@@ -23,13 +23,18 @@ cdef struct Goal:
     bint warm
 
 
+cdef struct Outcome:
+    double undecided  # rows whose multiplier is strictly inside its range
+    bint rough
+
+
 cdef inline Py_ssize_t path_totals(Py_ssize_t columns) noexcept nogil:
     """What the sweeper must have room for."""
     return (columns + 2) * columns + 16
 
 
-# Starts from out.w. It sets only these rows' multipliers, and counts those strictly inside their
-# range in `undecided`.
+# Starts from out.w. It sets only these rows' multipliers, and not even those if the answer is rough.
+# A warm start that makes no headway ends as DIVERGED.
 cdef Status follow_path(
-    const Sweeper* sweeper, const Part* part, Goal goal, Optimum* out, double* undecided
+    const Sweeper* sweeper, const Part* part, Goal goal, Optimum* out, Outcome* outcome
 ) noexcept nogil

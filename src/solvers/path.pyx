@@ -41,6 +41,7 @@ cdef enum:
     HEAD = 8  # totals before the vectors: the maxima, and a Standing or the rest of a Reach
 
 cdef double ROUGH_ERROR = 0.1
+cdef double LEAST_PACE = 0.07  # of a warm start's recent steps
 cdef double BARRIER_RANGE = 32  # beyond it, light rows would block steps that they cannot steer
 cdef double DAMPING = 4e-15  # of the normal matrix's diagonal, for directions that rounding hides
 
@@ -133,18 +134,23 @@ cdef void visit_to_correct(void* context, const Panel* panel, double* totals) no
     )
 
 
+cdef inline bint costs_nothing(const Path* path) noexcept nogil:
+    """Then w is optimal as it stands, and every multiplier is zero."""
+    return path.objective == 0 and path.part.floor == 0
+
+
 cdef void visit_to_round(void* context, const Panel* panel, double* totals) noexcept nogil:
     """A share that the predictor would more than halve is on its way to zero, at any scale."""
     cdef const Path* path = <const Path*> context
     cdef const double* state = state_of(path, panel).values
-    cdef double share, rest, step
+    cdef double share, rest, step, kept = not costs_nothing(path)
     cdef Py_ssize_t i, row
     for i in range(panel.count):
         share, rest = state[SHARE * PANEL + i], state[REST * PANEL + i]
         step = state[SHARE_STEP * PANEL + i]
         share = (step > -0.5 * share) * min(share + step + (step >= 0.5 * rest), 1.0)
         row = panel.first + i if path.rows.index == NULL else path.rows.index[panel.first + i]
-        path.multipliers[row] = share * panel.cost[i]
+        path.multipliers[row] = kept * share * panel.cost[i]
 
 
 cdef inline bint visit(
@@ -239,9 +245,9 @@ cdef bint is_finite(const double* values, Py_ssize_t count) noexcept nogil:
     return isfinite(algebra().dot(values, values, count))
 
 
-cdef Status iterate(Path* path, Goal goal, Optimum* out, double* undecided) noexcept nogil:
+cdef Status iterate(Path* path, Goal goal, Optimum* out, Outcome* outcome) noexcept nogil:
     cdef const Standing* standing = <const Standing*> (path.normal + MAXIMA)
-    cdef double first_gap = 0, size, error
+    cdef double first_gap = 0, pace = 0.5, size, error
     cdef int iteration
     for iteration in range(MOST_ITERATIONS + 1):
         if not (linearise(path) and predict(path)) or should_stop(path.sweeper.control):
@@ -249,16 +255,17 @@ cdef Status iterate(Path* path, Goal goal, Optimum* out, double* undecided) noex
         if not (isfinite(standing.gap + path.objective) and is_finite(path.step, path.columns)):
             return DIVERGED if iteration else OVERFLOWED
         first_gap = first_gap if iteration else standing.gap
-        out.objective, undecided[0] = path.objective, (<Reach*> path.pulls).undecided
+        out.objective, outcome.undecided = path.objective, (<Reach*> path.pulls).undecided
         if path.objective < path.part.floor or path.objective < -1e30 * first_gap - 1e30:
             return DIVERGED
         # An objective that tends to zero is measured against the terms that cancel in it.
         size = max(fabs(path.objective), 1e-6 * standing.threshold, 1e-24 * first_gap, 1e-300)
         error = max(standing.gap / size, 0.1 * path.imbalance)
         report(path.sweeper.control, "interior point", out.iterations, error)
-        if error <= goal.tolerance or (path.objective == 0 and path.part.floor == 0):
+        if error <= goal.tolerance or costs_nothing(path):
             return OK
-        if error <= ROUGH_ERROR and undecided[0] < goal.rough_rows:
+        if max(error, path.imbalance) <= ROUGH_ERROR and outcome.undecided < goal.rough_rows:
+            outcome.rough = True
             return OK
         if out.iterations == goal.last_iteration:
             return ITERATION_LIMIT
@@ -267,20 +274,23 @@ cdef Status iterate(Path* path, Goal goal, Optimum* out, double* undecided) noex
         # Steps of two lengths are quicker, but with curvature they leave an imbalance.
         if not correct(path, standing.gap, standing.gap < size * min(1e-4, 0.1 * path.imbalance)):
             return CANCELLED
+        pace += 0.25 * (path.dual_step - pace)
+        if goal.warm and pace < LEAST_PACE and path.imbalance > 1e-3:
+            return DIVERGED
         add_scaled(path.w, path.primal_step, path.step, path.columns)
         out.iterations += 1
     return STALLED
 
 
 cdef Status follow_path(
-    const Sweeper* sweeper, const Part* part, Goal goal, Optimum* out, double* undecided
+    const Sweeper* sweeper, const Part* part, Goal goal, Optimum* out, Outcome* outcome
 ) noexcept nogil:
     cdef Arena arena = new_arena()
     cdef Py_ssize_t columns = sweeper.problem.columns
     cdef Status status = CANCELLED
     cdef Path path
     path.sweeper, path.part, path.rows, path.columns = sweeper, part, part.rows, columns
-    path.w, path.multipliers = out.w, out.multipliers
+    path.w, path.multipliers, outcome.rough = out.w, out.multipliers, False
     path.states = take_doubles(&arena, (part.rows.count + PANEL) * STATE_COLUMNS)
     path.step = take_doubles(&arena, columns)
     path.gradient = take_doubles(&arena, columns)
@@ -291,8 +301,8 @@ cdef Status follow_path(
     elif arena.failed:
         status = NO_MEMORY
     elif choose_start(&path, goal.warm):
-        status = iterate(&path, goal, out, undecided)
-    if has_result(status) and out.multipliers != NULL:
+        status = iterate(&path, goal, out, outcome)
+    if has_result(status) and out.multipliers != NULL and not outcome.rough:
         if not visit(&path, visit_to_round, 6, path.pulls, 0):
             status = CANCELLED
     close_arena(&arena)

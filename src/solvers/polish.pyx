@@ -195,7 +195,7 @@ cdef Status polish(const Polish* job, Optimum* point, double* shortfall) noexcep
     cdef Status status = NO_MEMORY
     cdef Work work
     work.job, work.shortfall, work.steps_left = job, shortfall, 2000 + 20 * columns
-    work.face = new_face(job.sweeper, job.groups, job.squares, point, &arena)
+    work.face = new_face(job.sweeper, job.groups, point, &arena)
     work.index = take_indices(&arena, rows + columns + 1)
     if not arena.failed:
         set_negligible(&work)

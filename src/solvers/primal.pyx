@@ -12,7 +12,7 @@ from libc.math cimport copysign, fabs, frexp, isfinite, ldexp, sqrt
 from libc.string cimport memset
 
 from ..kernels.algebra cimport algebra
-from ..runtime.arena cimport Arena, close_arena, new_arena, take_doubles, take_zeroed
+from ..runtime.arena cimport Arena, close_arena, new_arena, take_doubles, take_indices, take_zeroed
 from ..runtime.status cimport (
     CANCELLED,
     DIVERGED,
@@ -60,6 +60,7 @@ cdef struct Primal:
     double* balance
     double* cost  # signed as the bounds are
     double* residual
+    Py_ssize_t* order
 
 
 cdef inline int group_of(const Dual* dual, Py_ssize_t i) noexcept nogil:
@@ -218,10 +219,13 @@ cdef void certify_at(Primal* primal, const double* scaled_w, Certificate* out) n
 
 
 cdef bint certify_multipliers(Primal* primal, Certificate* out) noexcept nogil:
-    """Rebuilds w from the multipliers into primal.balance, as a user checking them would."""
-    cdef Rows rows = all_rows(&primal.problem)
+    """Rebuilds w from the multipliers into primal.balance, as a user checking them would. The sum
+    runs backward, since the last steps were fitted to the rounding of a forward one."""
+    cdef Rows rows = all_rows(&primal.problem), backward = Rows(primal.order, rows.count, NULL)
     cdef Py_ssize_t j
-    if not find_balance(&primal.sweeper, &rows, primal.point.multipliers, primal.balance):
+    for j in range(rows.count):
+        primal.order[j] = rows.count - 1 - j
+    if not find_balance(&primal.sweeper, &backward, primal.point.multipliers, primal.balance):
         return False
     for j in range(primal.features.count, primal.problem.columns):
         primal.balance[j] = primal.point.w[j]
@@ -295,6 +299,7 @@ cdef Status solve_primal(
     primal.balance = take_doubles(&arena, MAXIMA + columns)
     primal.cost = take_doubles(&arena, dual.size)
     primal.residual = take_doubles(&arena, dual.size + columns)
+    primal.order = take_indices(&arena, dual.size)
     primal.point = Optimum(take_doubles(&arena, columns), take_doubles(&arena, dual.size), 0, 0)
     if not arena.failed:
         status = OK if standardise(&primal, panel) else OVERFLOWED

@@ -16,12 +16,13 @@ from ..runtime.status cimport (
     ITERATION_LIMIT,
     NO_MEMORY,
     OK,
+    STALLED,
 
     has_result,
 )
 from .band cimport Band, Crossings, check_outside, gather_band, set_width, survey_rows
 from .hinge_sum cimport PANEL
-from .path cimport Goal, Part, follow_path, path_totals
+from .path cimport Goal, Outcome, Part, follow_path, path_totals
 from .sweep cimport MAXIMA, Sweeper, all_rows, measure_columns, new_sweeper, sampled_row
 
 
@@ -38,7 +39,7 @@ cdef struct Level:
     Part whole
     Goal goal
     Optimum* out
-    double undecided  # rows, in the last solve
+    Outcome outcome  # of the last solve
 
 
 cdef void fill_sample(
@@ -81,7 +82,7 @@ cdef Status guess_from_sample(Level* level, double* undecided_share) noexcept no
     below.goal.rough_rows = columns + 0.5 * sqrt(<double> rows * columns)
     cdef Status status = solve_level(&below)
     level.out.iterations = out.iterations
-    undecided_share[0] = below.undecided / rows
+    undecided_share[0] = below.outcome.undecided / rows
     close_arena(&arena)
     return status
 
@@ -95,7 +96,7 @@ cdef Status solve_band(Level* level, Band* band, Py_ssize_t size, bint* done) no
     cdef Status status = gather_band(band, size, &arena)
     goal.warm = True
     if status == OK:
-        status = follow_path(&level.sweeper, &band.part, goal, out, &level.undecided)
+        status = follow_path(&level.sweeper, &band.part, goal, out, &level.outcome)
     close_arena(&arena)
     if status == OK or status == ITERATION_LIMIT:
         done[0] = status == ITERATION_LIMIT
@@ -103,12 +104,11 @@ cdef Status solve_band(Level* level, Band* band, Py_ssize_t size, bint* done) no
         out.objective += crossed.cost
         if done[0] and status == OK:
             return ITERATION_LIMIT
-    done[0] = (
-        status == CANCELLED
-        or status == NO_MEMORY
-        or status == OK and crossed.cost <= goal.tolerance * fabs(out.objective)
-        or crossed.rows <= 0.1 * goal.rough_rows
-    )
+    done[0] = status == CANCELLED or status == NO_MEMORY
+    if status == OK and crossed.cost <= goal.tolerance * fabs(out.objective):
+        done[0] = True
+    elif crossed.rows <= 0.1 * goal.rough_rows:
+        done[0] = level.outcome.rough = True
     if not done[0] and crossed.rows > band.part.rows.count:
         memcpy(out.w, band.guess, level.sweeper.problem.columns * sizeof(double))
         return DIVERGED
@@ -128,15 +128,20 @@ cdef Status solve_bands(Level* level, double wanted, bint* done) noexcept nogil:
         if max(size, wanted) > WIDEST_BAND * level.whole.rows.count:
             break
         status = solve_band(level, &band, size, done)
-        wanted *= 1.2 if status == OK else 2.5
+        wanted = max(wanted, 0.5 * size) * (1.2 if status == OK else 2.5)
     close_arena(&arena)
     return status
 
 
 cdef Status solve_whole(Level* level) noexcept nogil:
-    if not level.goal.warm:
-        memset(level.out.w, 0, level.sweeper.problem.columns * sizeof(double))
-    return follow_path(&level.sweeper, &level.whole, level.goal, level.out, &level.undecided)
+    cdef Status status
+    if level.goal.warm:
+        status = follow_path(&level.sweeper, &level.whole, level.goal, level.out, &level.outcome)
+        if status != DIVERGED and status != STALLED:
+            return status
+    level.goal.warm = False
+    memset(level.out.w, 0, level.sweeper.problem.columns * sizeof(double))
+    return follow_path(&level.sweeper, &level.whole, level.goal, level.out, &level.outcome)
 
 
 cdef Status solve_from_guess(Level* level, Status guessed, double wanted) noexcept nogil:
@@ -168,12 +173,12 @@ cdef Status solve_in_stages(Level* level) noexcept nogil:
     cdef double iterations_cost = band * (240 + columns * columns), pass_cost = rows * (3 + columns)
     if band < 16 * columns + 200 or iterations_cost < 1.5 * pass_cost:
         return solve_level(level)
-    cdef Optimum out = Optimum(level.out.w, NULL, 0, level.out.iterations)
-    cdef Level rough = level[0]
-    rough.out, rough.goal.rough_rows = &out, columns + 0.08 * band
-    cdef Status status = solve_level(&rough)
-    level.out.iterations = out.iterations
-    return solve_from_guess(level, status, 1.5 * rough.undecided + 2 * columns + 20)
+    level.goal.rough_rows = columns + 0.08 * band
+    cdef Status status = solve_level(level)
+    if status != OK or not level.outcome.rough:
+        return status
+    level.goal.rough_rows = 0
+    return solve_from_guess(level, status, 1.5 * level.outcome.undecided + 2 * columns + 20)
 
 
 cdef Status minimise_by_screening(

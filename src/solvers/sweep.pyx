@@ -166,6 +166,12 @@ cdef bint measure_columns(const Sweeper* sweeper, double* squares) noexcept nogi
         index[j] = sampled_row(j, <double> sweeper.problem.rows / sample.count)
     if not sweep(sweeper, &sample, add_squares, NULL, columns, squares, MAXIMA + columns):
         return False
+    # A column that is nearly always zero can escape the sample.
+    for j in range(columns):
+        if squares[MAXIMA + j] == 0 and sample.count < sweeper.problem.rows:
+            sample = all_rows(sweeper.problem)
+            if not sweep(sweeper, &sample, add_squares, NULL, columns, squares, MAXIMA + columns):
+                return False
     for j in range(columns):
         squares[j] = squares[MAXIMA + j] / max(sample.count, 1)
     return True
