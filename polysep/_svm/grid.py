@@ -1,13 +1,14 @@
 """Scores every point of a grid on every fold.
 
 A task is one gamma on one fold, and climbs through the values of C, each fit starting from the
-last. A fold is a weight of zero on its test rows, so all tasks read one table.
+last where that helps. A fold is a weight of zero on its test rows, so all tasks read one table.
 """
 
 from __future__ import annotations
 
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
@@ -17,10 +18,13 @@ from polysep._core.bindings.svm import Fitted
 from polysep._estimator import clone
 from polysep._labels import encode_labels, weigh_classes
 from polysep._svm.classifiers import SVC
-from polysep._svm.model import predictor_of, take_rows
+from polysep._svm.model import dense, predictor_of, take_rows
 from polysep._svm.parallel import Share, run_all
 from polysep._svm.problem import Problem, resolve_gamma
 from polysep._svm.scoring import Scorer
+from polysep._svm.shared import SharedMatrix, worth_sharing
+
+_FEW_CELLS = 8192
 
 
 class Fold:
@@ -58,11 +62,15 @@ class Grid:
     ) -> tuple[np.ndarray, np.ndarray]:
         """The scores and the seconds of fitting, each Cs × gammas × folds."""
         scores, seconds = np.zeros((2, len(Cs), len(gammas), len(self.folds)))
+        shared = self._shared_matrices(max(Cs), gammas)
         done = iter(range(1, scores.size + 1))
 
         def climb(task: tuple[int, int], share: Share) -> None:
             gamma, fold = gammas[task[0]], self.folds[task[1]]
             problem = self._at_gamma(fold, gamma, share)
+            if task[0] in shared:
+                problem.X = shared[task[0]].take(problem.settings["kernel"], share["threads"])
+                problem.settings["kernel"] = "precomputed", 0, 0.0, 0.0
             rows, last, at_bound = take_rows(problem.X, fold.test), None, 1.0
             for step in sorted(range(len(Cs)), key=Cs.__getitem__):
                 problem.settings["C"] = Cs[step]
@@ -71,7 +79,7 @@ class Grid:
                     began = time.perf_counter()
                     last = problem.solve(_start(last, at_bound))
                     seconds[step, *task] = time.perf_counter() - began
-                    at_bound = _share_at_bound(problem, last)
+                    at_bound = _share_at_bound(self.table, problem, last)
                     score = self._score(fold, problem, last, rows, gamma)
                 scores[step, *task] = score
                 if progress:
@@ -80,6 +88,14 @@ class Grid:
 
         run_all(climb, list(np.ndindex(scores.shape[1:]))[::-1], self.folds[0].problem)
         return scores, seconds
+
+    def _shared_matrices(self, largest_C: float, gammas: list[Any]) -> dict[int, SharedMatrix]:
+        """By the gamma's place. One given by name differs from fold to fold, so it has none."""
+        bound = largest_C * max(np.max(fold.labels.weight) for fold in self.folds)
+        if not (self.by_votes and worth_sharing(self.folds[0].problem, bound, len(self.folds))):
+            return {}
+        numbers = (place for place, gamma in enumerate(gammas) if not isinstance(gamma, str))
+        return {place: SharedMatrix(self.table, len(self.folds)) for place in numbers}
 
     def _at_gamma(self, fold: Fold, gamma: Any, share: Share) -> Problem:
         name, degree, _, coef0 = fold.problem.settings["kernel"]
@@ -99,10 +115,20 @@ class Grid:
             return self.scorer.of_model(model, rows, fold.truth, fold.test_weight)
 
 
-def _share_at_bound(problem: Problem, fitted: Fitted) -> float:
+def _share_at_bound(table: Any, problem: Problem, fitted: Fitted) -> float:
+    """Of the support vectors; 0 if those at the bound are twins whose multipliers cancel."""
     assert problem.weight is not None
     bounds = problem.settings["C"] * problem.weight[fitted.support]
-    return float(np.mean(np.abs(fitted.dual_coef).max(axis=0) >= bounds * (1 - 1e-9)))
+    held = np.flatnonzero(np.abs(fitted.dual_coef).max(axis=0) >= bounds * (1 - 1e-9))
+    if len(fitted.dual_coef) == 1 and len(held) * table.shape[1] <= _FEW_CELLS:
+        net: defaultdict[bytes, float] = defaultdict(float)
+        for row, beta in zip(
+            dense(table[fitted.support[held]]), fitted.dual_coef[0, held], strict=True
+        ):
+            net[row.tobytes()] += beta
+        if not any(net.values()):
+            return 0.0
+    return len(held) / len(bounds)
 
 
 def _start(last: Fitted | None, at_bound: float) -> tuple[np.ndarray, np.ndarray] | None:

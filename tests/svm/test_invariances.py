@@ -41,7 +41,9 @@ def test_shifted_column(kind, kernel, seed, sample, output):
         kind = SVC  # a linear one-class model is defined by the origin
     X, y = sample(kind, seed=seed)
     shifted = X + np.array([0, 10.0 ** (2 * seed + 1), 0, 0])
-    first, second = (kind(kernel=kernel, gamma=0.3, tol=TOL).fit(table, y) for table in (X, shifted))
+    first, second = (
+        kind(kernel=kernel, gamma=0.3, tol=TOL).fit(table, y) for table in (X, shifted)
+    )
     assert_allclose(output(first, X), output(second, shifted), atol=1e-5)
 
 

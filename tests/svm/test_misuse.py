@@ -106,7 +106,15 @@ def test_edits_reach_predictions(kernel, form, sample):
 
 @pytest.mark.parametrize(
     "name",
-    ["support_", "support_vectors_", "n_support_", "dual_coef_", "intercept_", "classes_", "probA_"],
+    [
+        "support_",
+        "support_vectors_",
+        "n_support_",
+        "dual_coef_",
+        "intercept_",
+        "classes_",
+        "probA_",
+    ],
 )
 def test_inconsistent_attributes_are_refused(name, sample):
     X, y = sample()

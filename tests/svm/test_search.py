@@ -109,3 +109,15 @@ def test_threads_and_progress(sample):
 def test_bad_search_is_refused(params, message, sample):
     with pytest.raises(ValueError, match=message):
         SVCCV(**params).fit(*sample())
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_shortcuts_keep_the_scores(form, sample):
+    """Wide rows share a kernel matrix, and the climb ends early although two twins conflict."""
+    X, y = sample(rows=520, columns=60, classes=2)
+    X[1], y[1] = X[0], 1 - y[0]
+    grid = {"C": [0.5, 30, 300], "gamma": [0.002, 0.03]}
+    ours = SVCCV(grid["C"], grid["gamma"], 3).fit(form(X), y).cv_results_
+    theirs = GridSearchCV(sklearn.svm.SVC(), grid, cv=3).fit(X, y).cv_results_
+    assert_allclose(ours["mean_test_score"], theirs["mean_test_score"], atol=1.1 / len(y))
+    assert ours["mean_fit_time"][-1] == 0
