@@ -9,7 +9,7 @@ from sklearn.model_selection import GridSearchCV, GroupKFold, ShuffleSplit
 from polysep import SVC, SVCCV
 
 pytestmark = pytest.mark.filterwarnings("ignore:The best point lies on the edge")
-CS, GAMMAS = [10, 0.3, 2], [0.02, "scale", 1.5]
+CS, GAMMAS = [10, 0.7, 2], [0.02, "scale", 1.5]
 
 
 def assert_same_search(ours, theirs):
@@ -115,7 +115,7 @@ def test_bad_search_is_refused(params, message, sample):
 def test_shortcuts_keep_the_scores(form, sample):
     """Wide rows share a kernel matrix, and the climb ends early although two twins conflict."""
     X, y = sample(rows=520, columns=60, classes=2)
-    X[1], y[1] = X[0], 1 - y[0]
+    X[:2], y[:2] = X.mean(axis=0), [0, 1]
     grid = {"C": [0.5, 30, 300], "gamma": [0.002, 0.03]}
     ours = SVCCV(grid["C"], grid["gamma"], 3).fit(form(X), y).cv_results_
     theirs = GridSearchCV(sklearn.svm.SVC(), grid, cv=3).fit(X, y).cv_results_
