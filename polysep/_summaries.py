@@ -34,8 +34,8 @@ def score_grid(search: Any) -> tuple[list[Any], list[Any], np.ndarray]:
     return Cs, gammas, scores
 
 
-def short(value: Any) -> str:
-    """A parameter, to three digits, or as a whole number if it has more."""
+def short(value: Any, digits: int = 3) -> str:
+    """A number to so many digits, or whole if it has more. A word stays as it is."""
     if isinstance(value, str):
         return value
-    return f"{value:.0f}" if 100 <= value < 1e6 else f"{value:.3g}"
+    return f"{value:.0f}" if 10 ** (digits - 1) <= value < 1e7 else f"{value:.{digits}g}"

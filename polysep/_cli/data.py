@@ -13,6 +13,7 @@ from polysep._tables.columns import find_features, find_label
 from polysep._tables.sheet import Sheet, list_lines
 from polysep._tables.table import Table, naming, open_sheet, tabulate, whole_if_possible
 
+COMPRESSED = (b"\x1f\x8b", b"BZh")  # only LIBSVM's files may be
 _DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 _TABLE_OPTIONS = ("features", "label", "header", "names", "delimiter", "decimal", "sheet")
 _LIBSVM_ROW = r"[-+.\w]+[ \t]+(qid|\d+):[^\s:,;]+([ \t]+\d+:|[ \t]*(#|$))"
@@ -37,7 +38,7 @@ def is_libsvm(args: argparse.Namespace) -> bool:
         return bool(args.format == "libsvm")
     with open(args.data, "rb") as file:
         head = file.read(2**16)
-    if head.startswith((b"\x1f\x8b", b"BZh")):
+    if head.startswith(COMPRESSED):
         return True
     lines = map(str.strip, head.decode("ascii", "ignore").replace("\0", "").splitlines())
     rows = (line for line in lines if not re.fullmatch(r"[-+.\d]*\s*(#.*)?", line))

@@ -52,6 +52,8 @@ def _check_options(args: argparse.Namespace, kind: str) -> None:
             raise ValueError(f"--{option} does not apply to --model {kind}")
     if args.band is not None and not args.plot:
         raise ValueError("--band is part of the picture: add --plot")
+    if args.band is not None and args.recall is not None:
+        raise ValueError("--band is about the fitted curve, not one that --recall has shifted")
     if args.of is not None and args.recall is None:
         raise ValueError("--of names the class for --recall, which is not given")
     if args.plot_loss and args.solver != "gd" and (args.solver or args.learning_rate is None):
@@ -83,11 +85,7 @@ def run(args: argparse.Namespace) -> None:
     if args.recall is not None:
         found = model.predict(table.X[table.y == wanted]) == wanted
         facts |= {"recall": found.mean(), "recall_of": wanted}
-    if kind == "boundary" and table.X.shape[1] == 2 and model.margin_is_capped_:
-        x, y = report.feature_names(table)
-        swap = ",".join(map(str, (y, x) if memo.get("named") else memo.get("columns", [])[::-1]))
-        how = f': --features "{swap}"' if swap else ""
-        tell("note", f"{x} decides far more than {y}, so swapping the columns may read better{how}")
+    _advise(model, facts, table, memo)
 
     if args.out:
         models.save_model(model, table, memo, args.out)
@@ -101,3 +99,14 @@ def run(args: argparse.Namespace) -> None:
         say_json(facts)
     else:
         say(*report.as_text(facts, table, [args.out, args.plot, args.plot_loss]))
+
+
+def _advise(model: Any, facts: report.Facts, table: Table, memo: dict[str, Any]) -> None:
+    if "cv_accuracy" in facts and facts["accuracy"] > facts["cv_accuracy"] + 0.1:
+        remedy = "a lower --degree" if facts["model"] == "boundary" else "polysep tune"
+        tell("note", f"the model does far worse on new rows; try fewer --features, or {remedy}")
+    if facts["model"] == "boundary" and table.X.shape[1] == 2 and model.margin_is_capped_:
+        x, y = report.feature_names(table)
+        swap = ",".join(map(str, (y, x) if memo.get("named") else memo.get("columns", [])[::-1]))
+        how = f': --features "{swap}"' if swap else ""
+        tell("note", f"{x} decides far more than {y}, so swapping the columns may read better{how}")

@@ -13,10 +13,10 @@ import numpy as np
 
 from polysep._atomic import replacing
 from polysep._cli.data import add_data_arguments, is_libsvm, read_sheet, read_sparse, tell_notes
-from polysep._cli.output import check_outputs, tell
+from polysep._cli.output import check_outputs, say, tell
 from polysep._cli.report import percent
-from polysep._cli.saved import Saved, open_saved
-from polysep._summaries import innermost, rmse
+from polysep._cli.saved import Saved, is_libsvm_model, open_saved
+from polysep._summaries import innermost, rmse, short
 from polysep._tables.cells import is_number
 from polysep._tables.columns import Label, find_column, find_features, find_label
 from polysep._tables.sheet import Sheet
@@ -56,7 +56,7 @@ def run(args: argparse.Namespace) -> None:
     table = given.table
     tell_notes(table)
     outside = _outside_range(saved, table)
-    if table.X.shape[1] > saved.model.n_features_in_:
+    if table.X.shape[1] > saved.model.n_features_in_ and not is_libsvm_model(args.model):
         tell("note", f"ignored features past the model's {saved.model.n_features_in_}")
         table.X = table.X[:, : saved.model.n_features_in_]
     if hasattr(saved.model, "equation") and not isinstance(table.X, np.ndarray):
@@ -67,6 +67,8 @@ def run(args: argparse.Namespace) -> None:
     if outside is not None:
         results["outside_range"] = outside
     _write(args.out, given, results)
+    if args.out:
+        say(f"Wrote {len(predicted)} rows to {args.out}")
     if outside is not None and (count := np.count_nonzero(outside)):
         tell("note", f"outside the training range: {count} of {len(outside)} rows")
     if given.labelled is not None:
@@ -224,7 +226,7 @@ def _tell_score(model: Any, table: Table, labelled: Table, predicted: np.ndarray
         return
     if not hasattr(model, "classes_"):
         if truth.dtype.kind != "U":
-            tell("note", f"RMS error {rmse(truth, predicted):.4g} on {len(truth)} labelled rows")
+            tell("note", f"RMS error {short(rmse(truth, predicted), 4)} on {len(truth)} rows")
     elif unknown := sorted(set(truth.tolist()) - set(model.classes_.tolist()), key=str):
         known = model.classes_.tolist()
         tell("note", f"no accuracy: the file has labels {unknown[:5]}, and the model {known[:30]}")

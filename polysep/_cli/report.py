@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from polysep._cli.models import POLYNOMIALS
-from polysep._summaries import innermost
+from polysep._summaries import innermost, short
 from polysep._tables.table import Table
 
 Facts = dict[str, Any]
@@ -88,7 +88,7 @@ def _polynomial_entries(facts: Facts, table: Table, classes: list[str]) -> Entri
     yield "Equation", facts["equation"]
     meanings = feature_names(table) + [table.label_name] * (facts["model"] == "regression")
     legend = zip(variables(len(meanings) - 1), meanings, strict=True)
-    yield "", "where " + ", ".join(f"{short} is {name}" for short, name in legend)
+    yield "", "where " + ", ".join(f"{letter} is {name}" for letter, name in legend)
     if "above" in facts:
         upper = facts["classes"].tolist().index(facts["above"])
         yield "Sides", f"{classes[upper]} above the curve; {classes[1 - upper]} on or below it"
@@ -108,7 +108,7 @@ def _svm_entries(facts: Facts, table: Table) -> Entries:
         products = "".join(f" {'-' if w < 0 else '+'} {abs(w):.6g} * {name}" for w, name in terms)
         yield "Equation", f"score = {facts['intercept'][0]:.6g}{products}"
     yield "Support", f"{facts['support_vectors']} vectors"
-    if np.size(facts.get("margin", ())) == 1:
+    if len(facts.get("classes", ())) == 2:
         units = ", in standardised units" if facts["standardized"] else ""
         yield "Margin", f"{np.ravel(facts['margin'])[0]:.4g} wide{units}"
     if "dual_objective" in facts:
@@ -123,10 +123,10 @@ def _score_entries(facts: Facts, classes: list[str]) -> Entries:
         return
     held_out = f"cross-validated, {facts.get('cv_folds')} folds"
     if "rmse" in facts:
-        yield "RMS error", f"{facts['rmse']:.4g} on the training rows (R2 {facts['r2']:.4f})"
+        yield "RMS error", f"{short(facts['rmse'], 4)} on the training rows (R2 {facts['r2']:.4f})"
         if "cv_rmse" in facts:
-            yield "", f"{facts['cv_rmse']:.4g} {held_out}"
-        yield "", f"{facts['baseline_rmse']:.4g} by always guessing the mean"
+            yield "", f"{short(facts['cv_rmse'], 4)} {held_out}"
+        yield "", f"{short(facts['baseline_rmse'], 4)} by always guessing the mean"
     else:
         right = round(facts["accuracy"] * rows)
         yield "Accuracy", f"{percent(right / rows)} on the training rows ({right} of {rows})"

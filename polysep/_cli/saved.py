@@ -7,6 +7,9 @@ from typing import Any
 import numpy as np
 
 import polysep
+from polysep._cli.data import COMPRESSED
+from polysep._cli.output import tell
+from polysep._formats.archive import MAGIC
 from polysep._tables.columns import COMPARISONS, Label
 
 
@@ -21,13 +24,21 @@ class Saved:
     range: np.ndarray | None  # the features' least values, then their greatest
 
 
+def is_libsvm_model(path: str) -> bool:
+    if not os.path.isfile(path):  # a look into a pipe would use it up
+        return False
+    with open(path, "rb") as file:
+        head = file.read(256)
+    return not head.startswith(MAGIC) and (b"svm_type" in head or head.startswith(COMPRESSED))
+
+
 def load_model(path: str) -> Any:
     """A model saved by polysep or by LIBSVM."""
-    head = b""
-    if os.path.isfile(path):
-        with open(path, "rb") as file:
-            head = file.read(256)
-    return polysep.read_libsvm_model(path) if b"svm_type" in head else polysep.load(path)
+    if not is_libsvm_model(path):
+        return polysep.load(path)
+    if os.path.exists(f"{path}.range"):
+        tell("note", f"{path}.range is not applied: this model takes rows that are already scaled")
+    return polysep.read_libsvm_model(path)
 
 
 def open_saved(path: str) -> Saved:

@@ -38,11 +38,15 @@ def draw_plane(ax: Any, scene: Scene) -> None:
     style.draw_support(ax, scene, *_support_vectors(scene.model).T)
     if len(scene.classes) == 2:
         scores = scene.model.decision_function(points).reshape(xs.shape)
-        reach = np.abs(scores).max() + 1
-        ax.contourf(xs, ys, scores, [-reach, 0, reach], colors=style.COLOURS[:2], alpha=_FILL)
-        for levels, name, line in _levels(scene):
+        # With probabilities, a row goes to the likelier class, whatever the sign of its score.
+        sides = scores
+        if hasattr(scene.model, "predict_proba"):
+            sides = scene.model.predict_proba(points)[:, 1].reshape(xs.shape) - 0.5
+        reach = np.abs(sides).max() + 1
+        ax.contourf(xs, ys, sides, [-reach, 0, reach], colors=style.COLOURS[:2], alpha=_FILL)
+        for heights, (levels, name, line) in zip((sides, scores), _levels(scene), strict=False):
             looks = {"colors": style.INK, "linewidths": line["lw"], "linestyles": line["ls"]}
-            ax.contour(xs, ys, scores, levels, zorder=5, **looks)
+            ax.contour(xs, ys, heights, levels, zorder=5, **looks)
             ax.plot([], [], color=style.INK, label=name, **line)
     else:
         predicted = scene.model.predict(points).reshape(xs.shape)

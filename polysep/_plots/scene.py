@@ -8,7 +8,7 @@ import numpy as np
 
 from polysep._checks import check_column, check_table, check_targets, column_names
 from polysep._folds import stratified_folds
-from polysep._summaries import rmse
+from polysep._summaries import rmse, short
 from polysep._tables.table import Table
 
 MOST_POINTS = 10_000
@@ -33,7 +33,7 @@ class Scene:
         rows = len(self.y)
         sampled = f", {len(self.shown):,} drawn" if len(self.shown) < rows else ""
         if not self.classes:
-            return f"RMS error {rmse(self.y, self.predicted):.4g}{sampled}"
+            return f"RMS error {short(rmse(self.y, self.predicted), 4)}{sampled}"
         if not hasattr(self.model, "classes_"):
             return f"{np.sum(self.predicted < 0):,} of {rows:,} are outliers{sampled}"
         return f"{np.sum(self.y == self.predicted):,} of {rows:,} right{sampled}"

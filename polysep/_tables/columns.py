@@ -50,7 +50,12 @@ def find_column(sheet: Sheet, wanted: str | int) -> int:
     if not re.fullmatch(r"\s*-?\d{1,18}\s*", str(wanted)):
         if not any(sheet.named):
             raise ValueError(f"no column is named {wanted!r}: there is no header, so use numbers")
-        raise ValueError(f"no column is named {wanted!r}; there are {', '.join(sheet.names)}")
+        from difflib import get_close_matches
+
+        close = "".join(f" (but {n!r} is)" for n in get_close_matches(str(wanted), sheet.names, 1))
+        raise ValueError(
+            f"no column is named {wanted!r}{close}; there are {', '.join(sheet.names[:100])}"
+        )
     number = int(wanted)
     if not 1 <= abs(number) <= sheet.width:
         raise ValueError(f"there is no column {number}: they are numbered 1 to {sheet.width}")
