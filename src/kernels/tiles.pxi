@@ -57,6 +57,7 @@ cdef enum:
 
 include "tile/packing.pxi"
 include "tile/products.pxi"
+include "tile/exponential.pxi"
 include "tile/functions.pxi"
 
 
@@ -145,7 +146,7 @@ cdef void fill_tile(
             sparse_row(panels, matrix, row, chunk.norm[first + r], tile, out)
 
 
-cdef void mix(const Tile* tile, const Sink* sink, Py_ssize_t lanes, real* out) noexcept nogil:
+cdef void mix(const Tile* tile, const Sink* sink, real* out) noexcept nogil:
     """The tile's rows times the weights, which are laid out as panels are."""
     cdef const real* rows[<int> ROWS]
     cdef Py_ssize_t segment = 0, start = tile.first, stop, r, output
@@ -159,7 +160,7 @@ cdef void mix(const Tile* tile, const Sink* sink, Py_ssize_t lanes, real* out) n
             add_products(
                 rows,
                 tile.rows,
-                <const real*> sink.weights + output * lanes + start * STRIP,
+                <const real*> sink.weights + output * sink.stop_lane + start * STRIP,
                 stop - start,
                 out + segment * sink.outputs + output,
                 sink.stride,
@@ -168,25 +169,32 @@ cdef void mix(const Tile* tile, const Sink* sink, Py_ssize_t lanes, real* out) n
 
 
 cdef void drain_tile(
-    const Panels* panels, const Tile* tile, const Sink* sink, Py_ssize_t first_row
+    const Function* function, const Tile* tile, const Sink* sink, Py_ssize_t first_row
 ) noexcept nogil:
-    cdef Pass each = new_pass(panels, tile, sink)
+    cdef real* out = <real*> sink.out + first_row * sink.stride
+    cdef Sums sums = Sums(tile.values, tile.stride, tile.lanes, NULL, NULL, NULL, NULL)
+    cdef real* raw
     cdef Py_ssize_t r
-    for r in range(first_row, first_row + tile.rows):
-        if sink.use == STORE:
-            each.out = <real*> sink.out + r * sink.stride + tile.first
-            store_values(&each, min(tile.lanes, sink.stop_lane - tile.first))
-        elif sink.use == MIX:
-            each.out = each.raw
-            store_values(&each, tile.lanes)
-        elif sink.mirror == NULL:
-            (<double*> sink.out)[r] += sum_values(&each, tile.lanes)
+    if sink.use == SUM:
+        sums.weights, sums.out = <real*> sink.weights + tile.first, <double*> sink.out + first_row
+        if sink.mirror != NULL:
+            sums.mirror = <real*> sink.mirror + tile.first
+            sums.row_weights = sink.row_weights + first_row
+        sum_values(function, &sums, tile.rows)
+        return
+    for r in range(tile.rows):
+        raw = tile.values + r * tile.stride
+        if sink.use == MIX:
+            store_values(function, raw, raw, tile.lanes)
         else:
-            each.out, each.row_weight = <real*> sink.mirror + tile.first, <real> sink.row_weights[r]
-            (<double*> sink.out)[r] += sum_values_both_ways(&each, tile.lanes)
-        each.raw += tile.stride
+            store_values(
+                function,
+                raw,
+                out + r * sink.stride + tile.first,
+                min(tile.lanes, sink.stop_lane - tile.first),
+            )
     if sink.use == MIX:
-        mix(tile, sink, panels.count, <real*> sink.out + first_row * sink.stride)
+        mix(tile, sink, out)
 
 
 cdef void evaluate(
@@ -200,6 +208,7 @@ cdef void evaluate(
     cdef Py_ssize_t block = block_size(panels), start = 0, group
     cdef Py_ssize_t most = chunk_size(copied_width(panels, points))
     cdef Py_ssize_t stop_lane = round_up(sink.stop_lane, STRIP)
+    cdef Function function = function_of(panels)
     cdef Chunk chunk
     cdef Tile tile
     if panels.form == LOOKUP and points.symmetric and sink.use == SUM and sink.mirror == NULL:
@@ -218,7 +227,7 @@ cdef void evaluate(
                 fill_tile(panels, points.matrix, &chunk, group, &tile)
                 if panels.form == INVERTED:  # it fills every lane, from the first
                     tile.values += tile.first
-                drain_tile(panels, &tile, sink, start + group)
+                drain_tile(&function, &tile, sink, start + group)
             tile.first += block
         start += chunk.size
 
@@ -232,7 +241,7 @@ cdef double rounding(double reach, Py_ssize_t terms, bint sparse) noexcept nogil
     cdef double per_step = 1 + 2 * reach + sqrt(reach)
     if not sparse and reach > 1.001 * expansion_limit():
         per_step = 1 + 2 * sqrt(reach) / (chain + 12)
-    return unit * ((chain + 12) * per_step + 16 + BLOCK // LANES // 2)
+    return unit * ((chain + 12) * per_step + 16 + BLOCK // LANES)
 
 
 cdef TileKernels table = TileKernels(

@@ -155,7 +155,7 @@ cdef Status solve_working_set(Solver* solver, Round* state, double tol) noexcept
     for i in range(working.size):
         state.level.beta[working.origin[i]] = working.beta[i]
         moved += working.beta[i] != working.before[i]
-    state.wanted = min(max(<Py_ssize_t> (T[10] * moved), 64), solver.most_working)
+    state.wanted = min(max(<Py_ssize_t> (T[10] * moved), 64 + <Py_ssize_t> T[13]), solver.most_working)
     return apply_moves(&solver.rows, working, state.level)
 
 
@@ -325,7 +325,7 @@ cdef Status decompose(Plan* plan, Level* top, Control* control) noexcept nogil:
     )
     cdef Status status = NO_MEMORY if arena.failed else apply_moves(&solver.rows, top, top)
     if status == OK:
-        status = solve_level(&solver, top, plan.tol, min(128, solver.most_working))
+        status = solve_level(&solver, top, plan.tol, min(<Py_ssize_t> T[12] + 128, solver.most_working))
     close_kernel_rows(&solver.rows)
     close_arena(&arena)
     return status

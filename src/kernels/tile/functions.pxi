@@ -1,102 +1,46 @@
-# The second pass over a tile: the kernel function, on several vectors at a time so that their
-# long chains of FMAs overlap.
+# The second pass over a tile: the kernel function, fused with whatever uses its values.
 
 cdef enum:
-    TOGETHER = 4
+    TOGETHER = 4  # vectors of one row, where there are not ROWS rows to interleave
 
 
-cdef enum Fate:
-    KEPT
-    SUMMED
-    SUMMED_BOTH_WAYS
-
-
-cdef struct Pass:
+cdef struct Function:
     KernelKind kind
     int degree
     real factor
     real offset  # coef0, or for an exponential the lowest argument
-    real* raw
-    real* out
-    const real* weights
-    real row_weight
 
 
-cdef inline real exponent_bias() noexcept nogil:
-    return 127 if REAL_BYTES == 4 else 1023
-
-
-cdef Pass new_pass(const Panels* panels, const Tile* tile, const Sink* sink) noexcept nogil:
+cdef Function function_of(const Panels* panels) noexcept nogil:
     cdef const Kernel* kernel = &panels.kernel
     cdef double largest = FLT_MAX if REAL_BYTES == 4 else DBL_MAX
     cdef double halves = 1 if panels.form == DIFFERENCES else 2
-    cdef Pass each = Pass(kernel.kind, kernel.degree, 0, 0, tile.values, NULL, NULL, 0)
-    if sink.use == SUM:
-        each.weights = <const real*> sink.weights + tile.first
+    cdef Function function = Function(kernel.kind, kernel.degree, kernel.gamma, kernel.coef0)
     if kernel.kind == RBF:
-        each.factor = <real> min(kernel.gamma * M_LOG2E * halves, largest)
-        each.offset = <real> max(-exponent_bias() / each.factor, -largest)
-    else:
-        each.factor, each.offset = <real> kernel.gamma, <real> kernel.coef0
-    return each
-
-
-cdef inline void horner_step(vec* value, const vec* t, int count, double term) noexcept nogil:
-    cdef int v
-    for v in range(count):
-        value[v] = value[v] * t[v] + splat(<real> term)
-
-
-cdef inline void split_exponential(
-    vec* t, real factor, vec* scale, vec* slope, int count
-) noexcept nogil:
-    """2^(factor·t) = scale · (1 + slope · t), for the t that this leaves. The lowest t gives 0."""
-    # Adding this rounds to a whole number, and leaves the biased exponent in the lowest bits.
-    cdef vec shift = splat(<real> (1.5 * 2.0 ** (23 if REAL_BYTES == 4 else 52)) + exponent_bias())
-    cdef vec shifted
-    cdef int v
-    for v in range(count):
-        shifted = t[v] * splat(factor) + shift
-        t[v] = t[v] * splat(factor) - (shifted - shift)
-        scale[v] = power_of_two(shifted)
-        slope[v] = splat(<real> (0.0013381302537320797 if REAL_BYTES == 4 else 4.4549605981865186e-10))
-    # Chebyshev fits of (2^t − 1) / t on [−½, ½].
-    if REAL_BYTES == 4:
-        horner_step(slope, t, count, 0.009666368515385448)
-        horner_step(slope, t, count, 0.05550381013796457)
-        horner_step(slope, t, count, 0.2402234903802036)
-    else:
-        horner_step(slope, t, count, 7.072585949269223e-09)
-        horner_step(slope, t, count, 1.0178062445845774e-07)
-        horner_step(slope, t, count, 1.321544258792169e-06)
-        horner_step(slope, t, count, 1.525273382983612e-05)
-        horner_step(slope, t, count, 0.0001540353044173605)
-        horner_step(slope, t, count, 0.0013333558146416936)
-        horner_step(slope, t, count, 0.009618129107606888)
-        horner_step(slope, t, count, 0.0555041086648216)
-        horner_step(slope, t, count, 0.24022650695910097)
-    horner_step(slope, t, count, M_LN2)
+        function.factor = <real> min(kernel.gamma * M_LOG2E * halves, largest)
+        function.offset = <real> max(-exponent_bias() / function.factor, -largest)
+    return function
 
 
 cdef inline void apply_function(
-    const Pass* each, KernelKind kind, bint capped, vec* t, int count
+    const Function* function, KernelKind kind, bint capped, vec* t, int count
 ) noexcept nogil:
-    cdef vec scale[<int> TOGETHER]
-    cdef vec slope[<int> TOGETHER]
-    cdef vec base[<int> TOGETHER]
+    cdef vec scale[<int> ROWS]
+    cdef vec slope[<int> ROWS]
+    cdef vec base[<int> ROWS]
     cdef vec less_one
-    cdef int v, bits = each.degree
+    cdef int v, bits = function.degree
     if kind == RBF:
         for v in range(count):
-            t[v] = vmax(t[v], splat(each.offset))  # also replaces the NaN of an overflow
+            t[v] = vmax(t[v], splat(function.offset))  # also replaces the NaN of an overflow
             if capped:
                 t[v] = vmin(t[v], splat(0))
-        split_exponential(t, each.factor, scale, slope, count)
+        split_exponential(t, function.factor, scale, slope, count)
         for v in range(count):
             t[v] = scale[v] * (slope[v] * t[v] + splat(1))
     elif kind == SIGMOID:
         for v in range(count):
-            base[v] = t[v] * splat(each.factor) + splat(each.offset)
+            base[v] = t[v] * splat(function.factor) + splat(function.offset)
             t[v] = vmin(vabs(base[v]), splat(25))
         split_exponential(t, <real> (-2 * M_LOG2E), scale, slope, count)
         for v in range(count):
@@ -105,7 +49,7 @@ cdef inline void apply_function(
             t[v] = pick_greater(base[v], splat(0), -t[v], t[v])
     elif kind == POLY:
         for v in range(count):
-            base[v] = t[v] * splat(each.factor) + splat(each.offset)
+            base[v] = t[v] * splat(function.factor) + splat(function.offset)
             t[v] = base[v] if bits & 1 else splat(1)
         while bits > 1:
             bits >>= 1
@@ -115,63 +59,106 @@ cdef inline void apply_function(
                     t[v] *= base[v]
 
 
-cdef inline void finish_vectors(
-    const Pass* each, KernelKind kind, Fate fate, Py_ssize_t at, int count, vec* total
+cdef inline void apply_to_row(
+    const Function* function, KernelKind kind, bint capped, const real* raw, vec* t, int count
 ) noexcept nogil:
-    cdef vec t[<int> TOGETHER]
-    cdef real* out
     cdef int v
     for v in range(count):
-        t[v] = load(each.raw + at + v * LANES)
-    apply_function(each, kind, fate == KEPT, t, count)
-    for v in range(count):
-        out = each.out + at + v * LANES
-        if fate == KEPT:
-            store(out, t[v])
-        else:
-            total[v % 2] += t[v] * load(each.weights + at + v * LANES)
-        if fate == SUMMED_BOTH_WAYS:
-            store(out, load(out) + t[v] * splat(each.row_weight))
+        t[v] = load(raw + v * LANES)
+    apply_function(function, kind, capped, t, count)
 
 
-cdef inline real finish_kind(
-    Pass each, KernelKind kind, Fate fate, Py_ssize_t lanes
+cdef inline void store_row(
+    Function function, KernelKind kind, const real* raw, real* out, Py_ssize_t lanes
 ) noexcept nogil:
-    cdef vec total[2]
+    cdef vec t[<int> TOGETHER]
     cdef Py_ssize_t at = 0
-    total[0], total[1] = splat(0), splat(0)
+    cdef int v
     while at + TOGETHER * LANES <= lanes:
-        finish_vectors(&each, kind, fate, at, TOGETHER, total)
+        apply_to_row(&function, kind, True, raw + at, t, TOGETHER)
+        for v in range(TOGETHER):
+            store(out + at + v * LANES, t[v])
         at += TOGETHER * LANES
-    if fate != KEPT:
-        if at < lanes:
-            finish_vectors(&each, kind, fate, at, STRIP_VECTORS, total)
-        return lane_sum(total[0] + total[1])
     while at < lanes:  # the caller's array ends where its values do
-        total[0] = load(each.raw + at)
-        apply_function(&each, kind, True, total, 1)
-        store_some(each.out + at, total[0], lanes - at)
+        apply_to_row(&function, kind, True, raw + at, t, 1)
+        store_some(out + at, t[0], lanes - at)
         at += LANES
-    return 0
 
 
-cdef inline real finish(const Pass* each, Fate fate, Py_ssize_t lanes) noexcept nogil:
-    if each.kind == RBF:
-        return finish_kind(each[0], RBF, fate, lanes)
-    if each.kind == POLY:
-        return finish_kind(each[0], POLY, fate, lanes)
-    if each.kind == SIGMOID:
-        return finish_kind(each[0], SIGMOID, fate, lanes)
-    return finish_kind(each[0], LINEAR, fate, lanes)
+cdef void store_values(
+    const Function* function, const real* raw, real* out, Py_ssize_t lanes
+) noexcept nogil:
+    if function.kind == RBF:
+        store_row(function[0], RBF, raw, out, lanes)
+    elif function.kind == POLY:
+        store_row(function[0], POLY, raw, out, lanes)
+    elif function.kind == SIGMOID:
+        store_row(function[0], SIGMOID, raw, out, lanes)
+    else:
+        store_row(function[0], LINEAR, raw, out, lanes)
 
 
-cdef void store_values(const Pass* each, Py_ssize_t lanes) noexcept nogil:
-    finish(each, KEPT, lanes)
+cdef struct Sums:
+    const real* raw
+    Py_ssize_t stride
+    Py_ssize_t lanes
+    const real* weights
+    double* out
+    const double* row_weights
+    real* mirror
 
 
-cdef real sum_values(const Pass* each, Py_ssize_t lanes) noexcept nogil:
-    return finish(each, SUMMED, lanes)
+cdef inline void sum_rows(
+    Function function, KernelKind kind, Sums sums, int rows, int width, bint mirrored
+) noexcept nogil:
+    """Takes rows × width vectors at a time. Each row is summed in one order, whatever the shape."""
+    cdef vec t[<int> ROWS]
+    cdef vec total[<int> ROWS]
+    cdef vec column
+    cdef Py_ssize_t at
+    cdef int r, v
+    for r in range(rows):
+        total[r] = splat(0)
+    for at from 0 <= at < sums.lanes by width * LANES:
+        for r in range(rows):
+            for v in range(width):
+                t[r * width + v] = load(sums.raw + r * sums.stride + at + v * LANES)
+        apply_function(&function, kind, False, t, rows * width)
+        for v in range(width):
+            for r in range(rows):
+                total[r] += t[r * width + v] * load(sums.weights + at + v * LANES)
+            if mirrored:
+                column = load(sums.mirror + at + v * LANES)
+                for r in range(rows):
+                    column += t[r * width + v] * splat(<real> sums.row_weights[r])
+                store(sums.mirror + at + v * LANES, column)
+    for r in range(rows):
+        sums.out[r] += lane_sum(total[r])
 
 
-cdef real sum_values_both_ways(const Pass* each, Py_ssize_t lanes) noexcept nogil:
-    return finish(each, SUMMED_BOTH_WAYS, lanes)
+cdef inline void sum_tile(
+    const Function* function, KernelKind kind, Sums sums, Py_ssize_t rows
+) noexcept nogil:
+    cdef Py_ssize_t _
+    if rows == ROWS and sums.mirror == NULL:
+        sum_rows(function[0], kind, sums, ROWS, 1, False)
+    elif rows == ROWS:
+        sum_rows(function[0], kind, sums, ROWS, 1, True)
+    for _ in range(rows % ROWS):
+        if sums.lanes % (TOGETHER * LANES) == 0 and sums.mirror == NULL:
+            sum_rows(function[0], kind, sums, 1, TOGETHER, False)
+        else:
+            sum_rows(function[0], kind, sums, 1, 2, sums.mirror != NULL)
+        sums.raw, sums.out = sums.raw + sums.stride, sums.out + 1
+        sums.row_weights += sums.mirror != NULL
+
+
+cdef void sum_values(const Function* function, const Sums* sums, Py_ssize_t rows) noexcept nogil:
+    if function.kind == RBF:
+        sum_tile(function, RBF, sums[0], rows)
+    elif function.kind == POLY:
+        sum_tile(function, POLY, sums[0], rows)
+    elif function.kind == SIGMOID:
+        sum_tile(function, SIGMOID, sums[0], rows)
+    else:
+        sum_tile(function, LINEAR, sums[0], rows)

@@ -107,19 +107,27 @@ cdef bint pack_inverted(Panels* panels, Arena* arena) noexcept nogil:
 
 
 cdef void fill_panels(Panels* panels, const Points* points, real* spare) noexcept nogil:
-    cdef Py_ssize_t columns = panels.columns, z, j
+    """`spare` holds a strip's rows. The lanes past the last point repeat it."""
+    cdef Py_ssize_t columns = panels.columns, first, row, j
     cdef real* norms = <real*> panels.norms
-    cdef const real* row = spare
-    cdef real* lane
-    for z in range(panels.count):
-        if points.ready == NULL:
-            norms[z] = <real> convert_row(points.matrix, panels.index[z], panels.centre, spare)
-        else:
-            row = <const real*> points.ready + panels.index[z] * columns
-            norms[z] = (<const real*> points.ready_norms)[panels.index[z]]
-        lane = <real*> panels.values + (z - z % STRIP) * columns + z % STRIP
+    cdef real* out = <real*> panels.values
+    cdef const real* rows[<int> STRIP]
+    cdef int z
+    for first from 0 <= first < panels.count by STRIP:
+        for z in range(STRIP):
+            row = panels.index[min(first + z, panels.count - 1)]
+            if points.ready == NULL:
+                rows[z] = spare + z * columns
+                norms[first + z] = <real> convert_row(
+                    points.matrix, row, panels.centre, spare + z * columns
+                )
+            else:
+                rows[z] = <const real*> points.ready + row * columns
+                norms[first + z] = (<const real*> points.ready_norms)[row]
         for j in range(columns):
-            lane[j * STRIP] = row[j]
+            for z in range(STRIP):
+                out[z] = rows[z][j]
+            out += STRIP
 
 
 cdef bint expansion_cancels(const Panels* panels) noexcept nogil:
@@ -137,9 +145,9 @@ cdef bint expansion_cancels(const Panels* panels) noexcept nogil:
 cdef bint pack(
     const Points* points, const Py_ssize_t* index, Py_ssize_t count, Panels* out, Arena* arena
 ) noexcept nogil:
-    cdef Py_ssize_t columns = points.matrix.columns, whole = count - count % STRIP, z
+    cdef Py_ssize_t columns = points.matrix.columns, whole = round_up(count, STRIP), z
     # Sparse rows read several strips at a time, wherever they start.
-    cdef Py_ssize_t padded = round_up(count, STRIP) + points.stay_sparse * SPARSE_VECTORS * LANES
+    cdef Py_ssize_t padded = whole + points.stay_sparse * SPARSE_VECTORS * LANES
     out.kernel, out.count, out.columns = points.kernel, count, columns
     out.centre, out.sparse_rows = points.centre, points.stay_sparse
     out.matrix, out.index, out.form = points.matrix, index, LOOKUP
@@ -155,7 +163,7 @@ cdef bint pack(
         out.form = MERGED if expansion_cancels(out) else INVERTED
         return out.form == MERGED or pack_inverted(out, arena)
 
-    cdef real* spare = <real*> take(arena, columns, REAL_BYTES)
+    cdef real* spare = <real*> take(arena, STRIP * (points.ready == NULL), columns * REAL_BYTES)
     out.values = take(arena, padded, columns * REAL_BYTES)
     if arena.failed:
         return False
