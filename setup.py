@@ -16,6 +16,8 @@ CORE = STAGE / "polysep/_core"
 PLATFORM = sysconfig.get_platform()
 MSVC = PLATFORM.startswith("win")
 COMPILE_FLAGS = ["-O3", "-g0", "-fno-wrapv", "-fno-math-errno", "-ffp-contract=fast"]
+# GCC would otherwise untangle the chains of FMAs that the kernels interleave. Clang ignores it.
+COMPILE_FLAGS += ["-fno-tree-ter", "-Wno-ignored-optimization-argument", "-Wno-unused-function"]
 ISA_FLAGS: dict[str, list[str]] = {"baseline": []}
 if PLATFORM.endswith("x86_64"):
     ISA_FLAGS["avx2"] = ["-mavx2", "-mfma"]
