@@ -38,7 +38,7 @@ cdef bint watch_from_python(void* context, const Progress* progress) noexcept no
     with gil:
         try:
             PyErr_CheckSignals()
-            if progress.stage != NULL:
+            if (<Call> context).on_progress is not None:
                 (<Call> context).on_progress(
                     progress.stage.decode("ascii"), progress.iterations, progress.error
                 )

@@ -4,7 +4,7 @@ from libc.stdint cimport int64_t
 
 
 cdef struct Progress:
-    const char* stage  # NULL when there is nothing new to tell
+    const char* stage
     int64_t iterations
     double error
 
@@ -17,7 +17,8 @@ cdef struct Control:
     int threads
     Watcher watcher  # may be NULL
     void* context
-    bint wants_progress
+    bint wants_progress  # then a new stage is told at once, not at the next poll
+    Progress latest
     unsigned long owner
     double next_poll
     int64_t cancelled

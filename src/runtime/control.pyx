@@ -1,3 +1,5 @@
+from libc.math cimport INFINITY
+
 from .platform cimport clock_seconds, shared_load, shared_swap, this_thread
 
 
@@ -11,6 +13,7 @@ cdef Control new_control(int threads, Watcher watcher, void* context) noexcept n
     control.watcher = watcher
     control.context = context
     control.wants_progress = False
+    control.latest = Progress("preparing", 0, INFINITY)
     control.owner = this_thread()
     control.next_poll = clock_seconds() + POLL_SECONDS
     control.cancelled = 0
@@ -25,23 +28,23 @@ cdef inline bint can_watch(Control* control) noexcept nogil:
     )
 
 
-cdef void watch(
-    Control* control, const char* stage, int64_t iterations, double error
-) noexcept nogil:
-    cdef Progress progress = Progress(stage, iterations, error)
-    if control.watcher(control.context, &progress):
+cdef void watch(Control* control) noexcept nogil:
+    if control.watcher(control.context, &control.latest):
         shared_swap(&control.cancelled, 1)
     control.next_poll = clock_seconds() + POLL_SECONDS
 
 
 cdef bint should_stop(Control* control) noexcept nogil:
     if can_watch(control) and clock_seconds() >= control.next_poll:
-        watch(control, NULL, 0, 0)
+        watch(control)
     return shared_load(&control.cancelled) != 0
 
 
 cdef void report(
     Control* control, const char* stage, int64_t iterations, double error
 ) noexcept nogil:
+    cdef const char* earlier
     if control.wants_progress and can_watch(control):
-        watch(control, stage, iterations, error)
+        earlier, control.latest = control.latest.stage, Progress(stage, iterations, error)
+        if stage != earlier or clock_seconds() >= control.next_poll:
+            watch(control)

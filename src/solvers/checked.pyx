@@ -17,7 +17,6 @@ from .decomposition cimport Plan, decompose
 from .dual cimport can_fall, can_rise, certify
 from .gram cimport kernel_self_sums, kernel_sums
 from .level cimport Level, new_level
-from .tune cimport T
 
 
 cdef enum:
@@ -91,12 +90,10 @@ cdef Status add_sums(Check* check, char mark) noexcept nogil:
             check.targets[count], check.sums[count] = dual.row[i], 0
             count += 1
     if same and count == check.source_count:
-        T[22] += 0.5 * count * count
         status = kernel_self_sums(
             check.points, check.sources, check.weights, count, check.sums, check.control
         )
     else:
-        T[22] += <double> count * check.source_count
         status = kernel_sums(
             check.points,
             check.targets,
@@ -230,7 +227,6 @@ cdef Status search_and_check(
             return searched
         memcpy(check.dual.beta, search.beta, search.size * sizeof(double))
         status = run_check(check, search, out)
-        T[23] += 1
         report(check.control, "float64 check", plan.steps, out.violation)
         if status != OK or out.violation <= tol:
             return status

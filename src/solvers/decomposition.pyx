@@ -15,7 +15,6 @@ from ..runtime.arena cimport Arena, close_arena, new_arena, take_doubles, take_z
 from ..runtime.control cimport report, should_stop
 from ..runtime.status cimport CANCELLED, ITERATION_LIMIT, NO_MEMORY, OK, OVERFLOWED, STALLED
 from .dual cimport can_fall, can_rise
-from .gram cimport cycles_per_value
 from .kernel_rows cimport (
     KernelRows,
     apply_moves,
@@ -23,14 +22,24 @@ from .kernel_rows cimport (
     drop_cache,
     new_kernel_rows,
     offer_cache,
+    worth_batching,
+    worth_keeping,
 )
 from .level cimport copy_down, copy_up, new_level
 from .smo cimport Goal, solve_block
-from .tune cimport T
 
 
 cdef enum:
     SAMPLE = 256
+    MOST_WORKING = 512
+    DIRECT_SIZE = 1536
+
+# Each of these was measured, and its optimum is broad.
+cdef double KEPT_SHARE = 0.35  # of a working set, for the last one's free variables
+cdef double BLOCK_REDUCTION = 0.2  # of the violation, at which a working set is left
+cdef double LEVEL_REDUCTION = 0.03  # and at which a smaller level is
+cdef double BAND = 0.2  # of the violation, around the bias, in which variables are unsettled
+cdef double SHRINK_BELOW = 0.65  # the share of unsettled variables
 
 
 cdef struct Solver:
@@ -38,6 +47,7 @@ cdef struct Solver:
     KernelRows rows
     Control* control
     Py_ssize_t direct_size  # a level this small is one working set
+    Py_ssize_t least_working
     Py_ssize_t most_working
 
 
@@ -101,7 +111,7 @@ cdef Py_ssize_t keep_free(Round* state) noexcept nogil:
     for i in range(working.size):
         working.origin[count] = working.origin[i]
         count += is_free(state.level, working.origin[i])
-    cdef Py_ssize_t kept = min(count, <Py_ssize_t> (state.wanted * T[6]))
+    cdef Py_ssize_t kept = min(count, <Py_ssize_t> (state.wanted * KEPT_SHARE))
     for i in range(kept):
         working.origin[i] = working.origin[count - kept + i]
     working.size = kept
@@ -138,7 +148,6 @@ cdef Status run_smo(
     cdef Goal goal = Goal(plan.split, tol, reduction, allowed)
     cdef Status status = solve_block(&solver.rows, block, &goal, alone)
     plan.steps += allowed - goal.steps_left
-    T[21] += 1
     return STALLED if status == OK and goal.steps_left == allowed else status
 
 
@@ -149,13 +158,13 @@ cdef Status solve_working_set(Solver* solver, Round* state, double tol) noexcept
     add_violators(solver, state)
     copy_down(state.level, working)
     if status == OK:
-        status = run_smo(solver, working, 0.8 * tol, T[2], False)
+        status = run_smo(solver, working, 0.8 * tol, BLOCK_REDUCTION, False)
     if status != OK:
         return status
     for i in range(working.size):
         state.level.beta[working.origin[i]] = working.beta[i]
         moved += working.beta[i] != working.before[i]
-    state.wanted = min(max(<Py_ssize_t> (T[10] * moved), 64 + <Py_ssize_t> T[13]), solver.most_working)
+    state.wanted = min(max(4 * moved, solver.least_working), solver.most_working)
     return apply_moves(&solver.rows, working, state.level)
 
 
@@ -203,8 +212,8 @@ cdef Band find_band(const Solver* solver, const Round* state) noexcept nogil:
             if group_of(solver, state.level.bound[i]) == group:
                 total, count = total + state.level.residual[i], count + 1
         bias = total / count
-        band.rise_above[group] = bias - T[5] * survey.violation
-        band.fall_below[group] = bias + T[5] * survey.violation
+        band.rise_above[group] = bias - BAND * survey.violation
+        band.fall_below[group] = bias + BAND * survey.violation
     return band
 
 
@@ -212,7 +221,7 @@ cdef bint worth_shrinking(const Solver* solver, const Level* level, const Band* 
     cdef Py_ssize_t unsettled = 0, k
     for k in range(SAMPLE):
         unsettled += is_unsettled(solver, level, band, k * level.size // SAMPLE)
-    return unsettled <= T[4] * SAMPLE
+    return unsettled <= SHRINK_BELOW * SAMPLE
 
 
 cdef Status solve_unsettled(
@@ -250,14 +259,14 @@ cdef Status solve_unsettled(
     return STALLED if status == OK and solver.plan.steps == steps else status
 
 
-cdef Status advance(Solver* solver, Round* state, double tol, bint may_shrink) noexcept nogil:
+cdef Status advance(Solver* solver, Round* state, double tol) noexcept nogil:
     cdef Arena arena = new_arena()
     cdef Status status = STALLED
     cdef Band band
-    cdef double enough = T[3] * state.survey.violation
+    cdef double enough = LEVEL_REDUCTION * state.survey.violation
     if state.level.size <= solver.direct_size:
         return solve_whole(solver, state.level, tol)
-    if may_shrink and solver.plan.shrinking:
+    if solver.plan.shrinking:
         band = find_band(solver, state)
         if worth_shrinking(solver, state.level, &band):
             status = solve_unsettled(solver, state, &band, tol if enough < 2 * tol else enough, &arena)
@@ -267,7 +276,6 @@ cdef Status advance(Solver* solver, Round* state, double tol, bint may_shrink) n
 
 cdef Status run_rounds(Solver* solver, Round* state, double tol) noexcept nogil:
     cdef Status status = OK
-    cdef Py_ssize_t rounds = 0
     while status == OK:
         take_survey(solver, state, state.wanted - keep_free(state))
         report(solver.control, "smo", solver.plan.steps, state.survey.violation)
@@ -279,8 +287,7 @@ cdef Status run_rounds(Solver* solver, Round* state, double tol) noexcept nogil:
             return ITERATION_LIMIT
         if should_stop(solver.control):
             return CANCELLED
-        status = advance(solver, state, tol, rounds >= T[7])
-        rounds += 1
+        status = advance(solver, state, tol)
     return status
 
 
@@ -309,12 +316,14 @@ cdef Status solve_level(Solver* solver, Level* level, double tol, Py_ssize_t wan
 cdef Status decompose(Plan* plan, Level* top, Control* control) noexcept nogil:
     cdef Arena arena = new_arena()
     cdef Solver solver
-    cdef Py_ssize_t affordable = max(<Py_ssize_t> sqrt(min(plan.memory, 1e9) / 16), 64)
+    cdef Py_ssize_t affordable = max(<Py_ssize_t> sqrt(min(plan.memory, 1e9) / 12), 64)
     solver.plan, solver.control = plan, control
-    solver.most_working = min(<Py_ssize_t> T[0], affordable)
-    solver.direct_size = min(<Py_ssize_t> T[1], affordable)
-    if cycles_per_value(plan.points, plan.single) >= T[9]:
-        solver.direct_size = min(solver.direct_size, <Py_ssize_t> T[11] + 256)
+    solver.most_working = min(<Py_ssize_t> MOST_WORKING, affordable)
+    solver.direct_size = min(<Py_ssize_t> DIRECT_SIZE, affordable)
+    solver.least_working = solver.most_working
+    if worth_batching(plan.points):  # then every row of a block is paid for, used or not
+        solver.direct_size = min(solver.most_working, 384)
+        solver.least_working = min(solver.most_working, 192)
     solver.rows = new_kernel_rows(
         plan.points,
         plan.single,
@@ -325,13 +334,13 @@ cdef Status decompose(Plan* plan, Level* top, Control* control) noexcept nogil:
     )
     cdef Status status = NO_MEMORY if arena.failed else apply_moves(&solver.rows, top, top)
     if status == OK:
-        status = solve_level(&solver, top, plan.tol, min(<Py_ssize_t> T[12] + 128, solver.most_working))
+        status = solve_level(&solver, top, plan.tol, solver.least_working)
     close_kernel_rows(&solver.rows)
     close_arena(&arena)
     return status
 
 
 cdef double memory_wanted(const Points* points, Py_ssize_t size) noexcept nogil:
-    cdef double block = min(size + 64, T[1])
-    cdef double kept = min(size, 2000 + size // 8) if cycles_per_value(points, True) >= T[8] else 0
-    return 16 * block * block + 4 * kept * size
+    cdef double block = min(size + 64, <Py_ssize_t> DIRECT_SIZE)
+    cdef double kept = min(size, 2000 + size // 8) if worth_keeping(points) else 0
+    return 12 * block * block + 4 * kept * size

@@ -1,5 +1,4 @@
 from libc.math cimport pow, tanh
-from libc.string cimport memset
 
 from ..kernels.function cimport LINEAR, POLY, PRECOMPUTED, RBF
 from ..kernels.tiles cimport (

@@ -6,6 +6,7 @@ from ..kernels.tiles cimport Panels, Points
 from ..runtime.arena cimport Arena
 from ..runtime.control cimport Control
 from ..runtime.status cimport Status
+from .gram cimport cycles_per_value
 from .level cimport Level
 
 
@@ -24,7 +25,6 @@ cdef struct KernelRows:
     const Points* points
     bint single
     Py_ssize_t item_size
-    double cycles  # for one value
     Control* control
     Cache cache
     double cache_bytes
@@ -40,6 +40,16 @@ cdef struct KernelRows:
     void* block_scratch
     char* block_values
     const void** block_rows  # NULL where a row is not yet computed
+
+
+cdef inline bint worth_keeping(const Points* points) noexcept nogil:
+    """Whether a value costs more to compute again than to store and fetch."""
+    return cycles_per_value(points, True) >= 3.5
+
+
+cdef inline bint worth_batching(const Points* points) noexcept nogil:
+    """Whether a block's rows are cheaper all at once than one by one as they are needed."""
+    return cycles_per_value(points, True) >= 6
 
 
 # Working sets hold at most `block_capacity` variables. Check arena.failed.

@@ -1,7 +1,7 @@
 from libc.math cimport fabs
 from libc.string cimport memset
 
-from ..kernels.function cimport PRECOMPUTED, RBF
+from ..kernels.function cimport RBF
 from ..kernels.scans cimport SCAN_UNIT, scan_kernels
 from ..kernels.tiles cimport (
     STORE,
@@ -16,12 +16,8 @@ from ..kernels.tiles cimport (
 from ..runtime.arena cimport close_arena, new_arena, take, take_doubles, take_indices, take_zeroed
 from ..runtime.pool cimport run_tasks, workers_for
 from ..runtime.status cimport CANCELLED, NO_MEMORY, OK
-from .gram cimport cycles_per_value, kernel_block, kernel_sums, spread
-from .tune cimport T
+from .gram cimport kernel_block, kernel_sums, spread
 
-# Above these costs a value is worth keeping, and a block is worth computing in one go.
-cdef double DEAR_CYCLES = 3.5
-cdef double BATCH_CYCLES = 6
 cdef double UNBOUNDED = 1e100  # finite, because bounds are subtracted
 
 cdef enum:
@@ -41,7 +37,6 @@ cdef KernelRows new_kernel_rows(
     memset(&rows, 0, sizeof(rows))
     rows.points, rows.single, rows.control = points, single, control
     rows.item_size = tile_kernels(single).item_size
-    rows.cycles = cycles_per_value(points, single)
     rows.block_capacity = block_capacity
     rows.block_values = <char*> take(arena, lanes * lanes, rows.item_size)
     rows.block_rows = <const void**> take(arena, lanes, sizeof(void*))
@@ -63,7 +58,7 @@ cdef Status offer_cache(KernelRows* rows, Level* level) noexcept nogil:
     cdef Cache* cache = &rows.cache
     cdef double spare = rows.cache_bytes
     cdef Py_ssize_t i
-    if cache.owner != NULL or rows.cycles < T[8] * (1 if rows.single else 2):
+    if cache.owner != NULL or not worth_keeping(rows.points):
         return OK
     if rows.points.stay_sparse and not is_inverted(rows.points):  # its panels outgrow the input
         spare -= <double> level.size * rows.points.matrix.columns * rows.item_size
@@ -104,7 +99,7 @@ cdef Status open_block(
     close_arena(arena)
     rows.lane_rows, rows.lane_places, rows.lanes, rows.block_used = lane_rows, lane_places, lanes, 0
     memset(rows.block_rows, 0, lanes * sizeof(void*))
-    if rows.cycles < T[9]:
+    if not worth_batching(rows.points):
         if tile_kernels(rows.single).pack(rows.points, lane_rows, lanes, &rows.block_panels, arena):
             rows.block_scratch = take(
                 arena, 1, tile_kernels(rows.single).scratch_bytes(&rows.block_panels, rows.points)
@@ -288,7 +283,6 @@ cdef Status apply_moves(KernelRows* rows, const Level* moved, Level* targets) no
     cdef Status status = NO_MEMORY if arena.failed else OK
     if status == OK and rows.cache.owner != NULL:
         status = apply_kept(rows, &moves, targets, &arena)
-    T[20] += <double> moves.count * targets.size
     if status == OK and moves.count > 0:
         status = apply_fresh(rows, &moves, targets, &arena)
     close_arena(&arena)

@@ -1,1 +1,0 @@
-cdef double T[32]
