@@ -226,27 +226,60 @@ cdef void merged_row(
         out[z] = <real> (-0.5 * merged_distance(matrix, row, dense, panels.matrix, index[z]))
 
 
+ctypedef fused cell:
+    float
+    double
+
+
+cdef inline void pick_cells(
+    const cell* row, Py_ssize_t step, const Py_ssize_t* index, Py_ssize_t count, real* out
+) noexcept nogil:
+    cdef Py_ssize_t z
+    for z in range(count):
+        out[z] = <real> row[index[z] * step]
+
+
 cdef void lookup_row(
     const Panels* panels, const Matrix* matrix, Py_ssize_t row, const Tile* tile, real* out
 ) noexcept nogil:
     cdef const Py_ssize_t* index = panels.index + tile.first
-    cdef Matrix local = matrix[0]
     cdef Py_ssize_t z, count = min(tile.lanes, panels.count - tile.first)
-    for z in range(count):
-        out[z] = <real> dense_item(&local, row, index[z])
+    cdef Py_ssize_t start = row * matrix.row_stride
+    if matrix.single:
+        pick_cells(<const float*> matrix.values + start, matrix.column_stride, index, count, out)
+    else:
+        pick_cells(<const double*> matrix.values + start, matrix.column_stride, index, count, out)
     for z in range(count, tile.lanes):
         out[z] = 0
+
+
+cdef inline void sum_cells(
+    const cell* cells, const Panels* panels, const Py_ssize_t* index, Py_ssize_t count,
+    const Sink* sink,
+) noexcept nogil:
+    """Eight rows at a time, so that their cache misses overlap."""
+    cdef const cell* row[8]
+    cdef real weight[8]
+    cdef double* out = <double*> sink.out
+    cdef Py_ssize_t step = panels.matrix.column_stride, z, x, k, at
+    cdef real total
+    for z from sink.first_lane <= z < sink.stop_lane by 8:
+        for k in range(8):
+            at = min(z + k, sink.stop_lane - 1)
+            row[k] = cells + panels.index[at] * panels.matrix.row_stride
+            weight[k] = (<const real*> sink.weights)[at] if at == z + k else 0
+        for x in range(count):
+            at, total = index[x] * step, 0
+            for k in range(8):
+                total += weight[k] * <real> row[k][at]
+            out[x] += total
 
 
 cdef void lookup_sums(
     const Panels* panels, const Py_ssize_t* index, Py_ssize_t count, const Sink* sink
 ) noexcept nogil:
     """Reads a symmetric matrix along the rows of z, which are few, so that it streams."""
-    cdef Matrix local = panels.matrix[0]
-    cdef double* out = <double*> sink.out
-    cdef double weight
-    cdef Py_ssize_t z, x, row
-    for z in range(sink.first_lane, sink.stop_lane):
-        row, weight = panels.index[z], (<const real*> sink.weights)[z]
-        for x in range(count):
-            out[x] += weight * dense_item(&local, row, index[x])
+    if panels.matrix.single:
+        sum_cells(<const float*> panels.matrix.values, panels, index, count, sink)
+    else:
+        sum_cells(<const double*> panels.matrix.values, panels, index, count, sink)
