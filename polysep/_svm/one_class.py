@@ -50,9 +50,6 @@ class OneClassSVM(BaseSVM):
         weight = check_weights(sample_weight, table.shape[0])
         problem = self._problem(table, None, weight, weight)
         fitted = problem.solve(self._start(problem))
-        if fitted.status == "ok":
-            # Rows on the edge belong inside, or the solver's error would choose their side.
-            fitted.intercept[:] += fitted.violation + 1e-13 * abs(fitted.intercept)
         self._finish(X, problem, fitted)
         return self
 

@@ -254,7 +254,9 @@ cdef class Predictor:
         cdef Call call = Call(threads)
         cdef Status status
         with nogil:
-            status = predict.predict_svm(&self.packed, &table.matrix, values, winners, &call.control)
+            status = predict.predict_svm(
+                &self.packed, &table.matrix, values, winners, &call.control
+            )
         if call.finish(status) != "ok":
             raise ValueError("X is so large that a decision value is out of float64's range")
 

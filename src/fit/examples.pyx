@@ -76,7 +76,7 @@ cdef inline void open_example(Examples* out, Py_ssize_t first_member) noexcept n
 cdef void merge_bucket(
     const SvmData* data, Entry* entries, Py_ssize_t first, Py_ssize_t stop, Examples* out
 ) noexcept nogil:
-    """Takes out the lowest key and its copies, again and again. A bucket holds few distinct keys."""
+    """Takes out the lowest key and its copies, again and again: a bucket holds few keys."""
     cdef Py_ssize_t listed = first, left, k
     cdef Entry lowest
     while stop > first:
@@ -133,7 +133,9 @@ cdef Status merge_rows(
     cdef const Matrix* X = data.X
     cdef double cells = X.starts[X.rows] if is_sparse(X) else <double> X.rows * X.columns
     cdef Hashing job = Hashing(
-        data, <uint64_t*> take(scratch, X.rows, 8), 1 + <Py_ssize_t> (2e4 * X.rows / (cells + X.rows))
+        data,
+        <uint64_t*> take(scratch, X.rows, 8),
+        1 + <Py_ssize_t> (2e4 * X.rows / (cells + X.rows)),
     )
     cdef Entry* entries = <Entry*> take(scratch, X.rows, sizeof(Entry))
     cdef Py_ssize_t* ends = take_indices(scratch, X.rows // 2 + 2)
@@ -148,7 +150,9 @@ cdef Status merge_rows(
     return OK
 
 
-cdef bint sort_by_group(const SvmData* data, Py_ssize_t* starts, Py_ssize_t* members) noexcept nogil:
+cdef bint sort_by_group(
+    const SvmData* data, Py_ssize_t* starts, Py_ssize_t* members
+) noexcept nogil:
     """False if a class number is out of range or a class is empty."""
     cdef Py_ssize_t row, group
     for row in range(data.X.rows):

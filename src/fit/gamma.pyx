@@ -21,7 +21,9 @@ cdef struct Job:
     double* spare
 
 
-cdef inline Moments row_moments(const double* cells, Py_ssize_t count, double origin) noexcept nogil:
+cdef inline Moments row_moments(
+    const double* cells, Py_ssize_t count, double origin
+) noexcept nogil:
     cdef double[4] total = [0, 0, 0, 0]
     cdef double[4] squares = [0, 0, 0, 0]
     cdef Py_ssize_t whole = count - count % 4, j, k
@@ -50,7 +52,8 @@ cdef void moments_task(void* context, Py_ssize_t task, int worker) noexcept nogi
         if weight == 0:
             continue
         if is_sparse(&X):
-            cells, stored = <const double*> X.values + X.starts[row], X.starts[row + 1] - X.starts[row]
+            cells = <const double*> X.values + X.starts[row]
+            stored = X.starts[row + 1] - X.starts[row]
         else:
             cells = read_row(&X, row, job.spare + worker * (X.columns + 8))
         one = row_moments(cells, stored, job.origin)
@@ -102,4 +105,4 @@ cdef Status scale_gamma(
         status = variance_about(&job, tasks, workers, &variance, control)
     close_arena(&arena)
     gamma[0] = 1 / (X.columns * variance) if variance > (1e-15 * job.origin) ** 2 else 1
-    return OVERFLOWED if status == OK and not (isfinite(variance) and isfinite(gamma[0])) else status
+    return status if status != OK or isfinite(variance + gamma[0]) else OVERFLOWED

@@ -17,7 +17,9 @@ cdef Status fill_gram(
     cdef Py_ssize_t i
     streamed.matrix = x
     if not arena.failed:
-        status = kernel_block(rows, NULL, x.rows, &packed, NULL, y.rows, out, y.rows, single, control)
+        status = kernel_block(
+            rows, NULL, x.rows, &packed, NULL, y.rows, out, y.rows, single, control
+        )
     if x == y and kernel.kind == RBF:
         for i in range(x.rows):
             set_item(out, i * (x.rows + 1), 1, single)

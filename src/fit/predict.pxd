@@ -31,5 +31,9 @@ cdef Status open_predictor(
 # Either output may be NULL. `values` has a column for each pair; `winners` gets the class with the
 # most votes, the first among equals. OVERFLOWED if a value is not finite.
 cdef Status predict_svm(
-    const Predictor* predictor, const Matrix* X, double* values, Py_ssize_t* winners, Control* control
+    const Predictor* predictor,
+    const Matrix* X,
+    double* values,
+    Py_ssize_t* winners,
+    Control* control,
 ) noexcept nogil

@@ -162,7 +162,9 @@ cdef Status kernel_values(Batch* batch, Arena* arena, Control* control) noexcept
     return status
 
 
-cdef Py_ssize_t most_voted(const double* values, Py_ssize_t groups, Py_ssize_t* votes) noexcept nogil:
+cdef Py_ssize_t most_voted(
+    const double* values, Py_ssize_t groups, Py_ssize_t* votes
+) noexcept nogil:
     cdef Py_ssize_t best = 0, wins, i, j
     if groups == 2:
         return not values[0] > 0
@@ -196,7 +198,11 @@ cdef Status finish_batch(const Batch* batch, Py_ssize_t* winners, Arena* arena) 
 
 
 cdef Status predict_svm(
-    const Predictor* predictor, const Matrix* X, double* values, Py_ssize_t* winners, Control* control
+    const Predictor* predictor,
+    const Matrix* X,
+    double* values,
+    Py_ssize_t* winners,
+    Control* control,
 ) noexcept nogil:
     cdef Py_ssize_t pairs = pair_count(predictor.groups)
     cdef Py_ssize_t most = round_up(1 + BATCH_ITEMS // (pairs + 7), 24 * control.threads)

@@ -20,21 +20,25 @@ from .svm_types cimport C_SVC, NU_SVC, NU_SVR, ONE_CLASS, SVR, Expansion, coef_r
 cdef double ROUNDING = 1e-12
 
 
+cdef inline double unit_bound(const SvmSettings* settings) noexcept nogil:
+    return 1 if settings.formulation == NU_SVC or settings.formulation == ONE_CLASS else settings.C
+
+
 cdef void add_variable(
     const Training* training, Reduction* out, Py_ssize_t example, double sign
 ) noexcept nogil:
     cdef const SvmSettings* settings = training.settings
     cdef Py_ssize_t i = out.dual.size, row = row_of(training.examples, example)
-    cdef double target = 0, scale = 1
+    cdef double target = 0
     if settings.formulation == C_SVC:
-        target, scale = sign, settings.C
+        target = sign
     elif settings.formulation == SVR:
-        target, scale = training.data.y[row] - sign * settings.epsilon, settings.C
+        target = training.data.y[row] - sign * settings.epsilon
     elif settings.formulation == NU_SVR:
-        target, scale = training.data.y[row], settings.C
+        target = training.data.y[row]
     out.example[i], out.dual.beta[i] = example, 0
     (<Py_ssize_t*> out.dual.row)[i], (<double*> out.dual.target)[i] = row, target
-    (<double*> out.dual.bound)[i] = sign * scale * training.examples.weight[example]
+    (<double*> out.dual.bound)[i] = sign * unit_bound(settings) * training.examples.weight[example]
     out.dual.size += 1
 
 
@@ -65,14 +69,15 @@ cdef void settle_total(Dual* dual, double sign, double total) noexcept nogil:
 
 
 cdef double seed_scale(const Dual* dual) noexcept nogil:
-    """Multipliers that were at their bound under another C should start at the new one."""
+    """If nearly all multipliers were at their bound under a smaller C, they go to the new one."""
     cdef double most = 0
-    cdef Py_ssize_t at_most = 0, i
+    cdef Py_ssize_t at_most = 0, support = 0, i
     for i in range(dual.size):
         most = max(most, dual.beta[i] / dual.bound[i])
     for i in range(dual.size):
         at_most += dual.beta[i] / dual.bound[i] >= most * (1 - ROUNDING)
-    return 1 / most if most > 1 or (most > 0 and at_most > 2) else 1
+        support += dual.beta[i] != 0
+    return 1 / most if most > 1 or (most > 0 and at_most > max(0.85 * support, 2.0)) else 1
 
 
 cdef void seed(const Training* training, Reduction* out, double total) noexcept nogil:
@@ -106,8 +111,8 @@ cdef Status choose_start(const Training* training, Reduction* out) noexcept nogi
     cdef double positive, negative, total = 0
     if fixed_total:
         positive, negative = side_total(dual.bound, dual, 1), side_total(dual.bound, dual, -1)
-        total = settings.nu * (positive + negative)
-        total /= 1 if settings.formulation == ONE_CLASS else 2 + 2 * (settings.formulation == NU_SVR)
+        total = settings.nu * (positive if settings.formulation == NU_SVR else positive + negative)
+        total /= 1 + dual.split
         if isinf(total) or (dual.split and total > min(positive, negative) * (1 + ROUNDING)):
             return INFEASIBLE
     if training.data.start != NULL:
@@ -167,12 +172,16 @@ cdef bint find_contradiction(const Training* training, Reduction* reduction) noe
 
 
 cdef void share_out(
-    const Training* training, Py_ssize_t example, double beta, double bound, double scale, Terms* out
+    const Training* training,
+    Py_ssize_t example,
+    double beta,
+    double bound,
+    double scale,
+    Terms* out,
 ) noexcept nogil:
     """Fills a merged example's rows to their bounds one by one, so that few become support."""
     cdef const Examples* examples = training.examples
-    cdef int formulation = training.settings.formulation
-    cdef double unit = 1 if formulation == NU_SVC or formulation == ONE_CLASS else training.settings.C
+    cdef double unit = unit_bound(training.settings)
     cdef double left = fabs(beta), share, limit
     cdef Py_ssize_t k
     for k in range(examples.member_starts[example], examples.member_starts[example + 1]):

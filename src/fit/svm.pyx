@@ -13,7 +13,15 @@ from ..runtime.arena cimport (
 )
 from ..runtime.matrix cimport Matrix, is_sparse
 from ..runtime.pool cimport run_tasks, workers_for
-from ..runtime.status cimport CANCELLED, DEGENERATE, NO_MEMORY, NOT_SEPARABLE, OK, has_result
+from ..runtime.status cimport (
+    CANCELLED,
+    DEGENERATE,
+    NO_MEMORY,
+    NOT_SEPARABLE,
+    OK,
+    STALLED,
+    has_result,
+)
 from ..solvers.checked cimport Space
 from ..solvers.decomposition cimport memory_wanted
 from ..solvers.dual cimport Certificate, Dual
@@ -33,6 +41,7 @@ from .svm_types cimport (
     C_SVC,
     EXTERNAL,
     NU_SVC,
+    ONE_CLASS,
     SMO,
     Expansion,
     SolverKind,
@@ -61,12 +70,15 @@ cdef struct Fit:
 
 cdef Status solve_nu_svc(Attempt* attempt) noexcept nogil:
     """Tightens the tolerance until it holds on the scale where the margins are at ±1."""
-    cdef double tol = attempt.limits.tol, margin
+    cdef double tol = attempt.limits.tol, margin, noise
     cdef Status status = solve_dual(attempt)
     while has_result(status):
         margin = nu_margin(attempt.certificate)
         if status != OK or attempt.certificate.violation <= tol * margin:
-            return status if margin > 1e-13 * fabs(attempt.certificate.bias[0]) else DEGENERATE
+            noise = 1e-13 * fabs(attempt.certificate.bias[0])
+            if status == STALLED:
+                noise = max(noise, attempt.certificate.violation)
+            return status if margin > noise else DEGENERATE
         if attempt.limits.tol < 1e-13:
             return DEGENERATE
         attempt.limits.tol = max(0.8 * tol * margin, 0.003 * attempt.limits.tol)
@@ -93,7 +105,9 @@ cdef Status fit_pair(Fit* fit, Py_ssize_t number, Arena* arena) noexcept nogil:
     cdef Certificate* certificate = &fit.model.certificates[number]
     cdef Pair* pair = &fit.pairs[number]
     cdef Reduction reduction
-    cdef Status status = reduce_pair(&fit.training, pair.groups[0], pair.groups[1], &reduction, arena)
+    cdef Status status = reduce_pair(
+        &fit.training, pair.groups[0], pair.groups[1], &reduction, arena
+    )
     if status != OK:
         return status
     cdef Attempt attempt = Attempt(
@@ -130,6 +144,9 @@ cdef Status fit_pair(Fit* fit, Py_ssize_t number, Arena* arena) noexcept nogil:
     if has_result(status):
         fit.model.solvers[number] = attempt.solver
         expansion.intercept[number] = scale * 0.5 * (certificate.bias[0] + certificate.bias[1])
+        if settings.formulation == ONE_CLASS and status == OK:
+            # Rows on the edge belong inside, or the solver's error would choose their side.
+            expansion.intercept[0] += certificate.violation + 1e-13 * fabs(certificate.bias[0])
         for j in range(X.columns if expansion.coef != NULL else 0):
             attempt.coef[j] *= scale
     if has_result(status) or status == NOT_SEPARABLE:
@@ -169,7 +186,9 @@ cdef Status fit_pairs(Fit* fit) noexcept nogil:
     # The cache is divided by the data alone, so that the thread count cannot change a path.
     cdef Py_ssize_t size = largest_pair(&fit.training)
     cdef double wanted = memory_wanted(&fit.space.exact, size)
-    cdef Py_ssize_t shares = <Py_ssize_t> max(1.0, min(settings.limits.memory / wanted, <double> pairs))
+    cdef Py_ssize_t shares = <Py_ssize_t> max(
+        1.0, min(settings.limits.memory / wanted, <double> pairs)
+    )
     cdef int workers = workers_for(fit.control, shares, 500.0 * size * pairs)
     fit.pair_memory = settings.limits.memory / shares
     if settings.solver == EXTERNAL:
@@ -236,7 +255,9 @@ cdef bint assemble(const Fit* fit, Arena* scratch) noexcept nogil:
     return True
 
 
-cdef void open_model(const SvmData* data, const SvmSettings* settings, SvmModel* model) noexcept nogil:
+cdef void open_model(
+    const SvmData* data, const SvmSettings* settings, SvmModel* model
+) noexcept nogil:
     cdef Py_ssize_t pairs = pair_count(data.groups), columns = data.X.columns
     cdef Arena* arena = &model.arena
     memset(model, 0, sizeof(SvmModel))

@@ -39,8 +39,8 @@ cdef struct SvmSettings:
     void* external_context
 
 
-# Support vectors are grouped by class. The pair (i, j), i < j, is positive for class i; it finds the
-# multipliers of class i in row j − 1 of dual_coef, and those of class j in row i.
+# Support vectors are grouped by class. The pair (i, j), i < j, is positive for class i; it finds
+# the multipliers of class i in row j − 1 of dual_coef, and those of class j in row i.
 cdef struct Expansion:
     Py_ssize_t groups  # the classes, or 1 for a model that is not a classifier
     Py_ssize_t size

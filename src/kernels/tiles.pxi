@@ -234,8 +234,8 @@ cdef void evaluate(
 
 cdef double rounding(double reach, Py_ssize_t terms, bint sparse) noexcept nogil:
     # With a = √γ‖z‖ and t = √γ‖x − z‖, each rounding in x·z moves K by at most
-    # 2a(a + t)exp(−t²) ≤ 2a² + a units, and each in a sum of squares by t² exp(−t²) < 1. Twelve more
-    # cover the inputs and the norms. The last terms are the exponential and the weighted sum.
+    # 2a(a + t)exp(−t²) ≤ 2a² + a units, and each in a sum of squares by t² exp(−t²) < 1. Twelve
+    # more cover the inputs and the norms. The last terms are the exponential and the weighted sum.
     cdef double unit = 2.0 ** (-24 if REAL_BYTES == 4 else -53)
     cdef double chain = terms if sparse or terms <= DEPTH else DEPTH + terms // DEPTH + 1
     cdef double per_step = 1 + 2 * reach + sqrt(reach)

@@ -1,9 +1,9 @@
 """Lets float32 guide the search, and float64 decide whether it is done.
 
-After the search, the residuals of the support vectors are recomputed in float64. So is that of every
-other variable, unless a worst-case bound on its rounding error proves it clear of the margin: it then
-has no part in the violation, the bias, the objective or the gap. If the check fails, the search goes
-on from the corrected residuals, and in the end in float64.
+After the search, the residuals of the support vectors are recomputed in float64. So is that of
+every other variable, unless a worst-case bound on its rounding error proves it clear of the margin:
+it then has no part in the violation, the bias, the objective or the gap. If the check fails, the
+search goes on from the corrected residuals, and in the end in float64.
 """
 
 from libc.math cimport INFINITY, isnan

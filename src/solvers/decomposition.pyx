@@ -9,6 +9,7 @@ one product when that level returns, and are let back in if they then violate.
 from libc.math cimport INFINITY, isfinite, sqrt
 from libc.string cimport memcpy, memset
 
+from ..kernels.function cimport PRECOMPUTED
 from ..kernels.scans cimport SCAN_UNIT, Buckets, scan_kernels
 from ..kernels.tiles cimport round_up
 from ..runtime.arena cimport Arena, close_arena, new_arena, take_doubles, take_zeroed
@@ -217,7 +218,9 @@ cdef Band find_band(const Solver* solver, const Round* state) noexcept nogil:
     return band
 
 
-cdef bint worth_shrinking(const Solver* solver, const Level* level, const Band* band) noexcept nogil:
+cdef bint worth_shrinking(
+    const Solver* solver, const Level* level, const Band* band
+) noexcept nogil:
     cdef Py_ssize_t unsettled = 0, k
     for k in range(SAMPLE):
         unsettled += is_unsettled(solver, level, band, k * level.size // SAMPLE)
@@ -269,7 +272,9 @@ cdef Status advance(Solver* solver, Round* state, double tol) noexcept nogil:
     if solver.plan.shrinking:
         band = find_band(solver, state)
         if worth_shrinking(solver, state.level, &band):
-            status = solve_unsettled(solver, state, &band, tol if enough < 2 * tol else enough, &arena)
+            status = solve_unsettled(
+                solver, state, &band, tol if enough < 2 * tol else enough, &arena
+            )
             close_arena(&arena)
     return solve_working_set(solver, state, tol) if status == STALLED else status
 
@@ -320,6 +325,8 @@ cdef Status decompose(Plan* plan, Level* top, Control* control) noexcept nogil:
     solver.plan, solver.control = plan, control
     solver.most_working = min(<Py_ssize_t> MOST_WORKING, affordable)
     solver.direct_size = min(<Py_ssize_t> DIRECT_SIZE, affordable)
+    if plan.points.kernel.kind == PRECOMPUTED:  # each value of a block is a cache miss
+        solver.most_working = min(solver.most_working, 128)
     solver.least_working = solver.most_working
     if worth_batching(plan.points):  # then every row of a block is paid for, used or not
         solver.direct_size = min(solver.most_working, 384)

@@ -174,7 +174,9 @@ ctypedef fused item:
     double
 
 
-cdef void mirror_rows(item* out, Py_ssize_t stride, Py_ssize_t first, Py_ssize_t stop) noexcept nogil:
+cdef void mirror_rows(
+    item* out, Py_ssize_t stride, Py_ssize_t first, Py_ssize_t stop
+) noexcept nogil:
     cdef Py_ssize_t band, i, j
     for band in range(0, first, 8):
         for i in range(first, stop):

@@ -257,7 +257,13 @@ cdef Status apply_fresh(
         twins += targets.row[i] == targets.row[i - 1]
     if twins < 4:
         return add_sums(
-            rows.points, targets.row, targets.size, moves, targets.residual, rows.single, rows.control
+            rows.points,
+            targets.row,
+            targets.size,
+            moves,
+            targets.residual,
+            rows.single,
+            rows.control,
         )
     # In regression two neighbours share a row, and so one sum.
     cdef Py_ssize_t* distinct = take_indices(arena, targets.size)

@@ -77,7 +77,10 @@ cdef void prepare(const Points* points, Py_ssize_t first, Py_ssize_t stop) noexc
             norms[row] = <real> sparse_norm(points.matrix, row)
         else:
             norms[row] = <real> convert_row(
-                points.matrix, row, points.centre, <real*> points.ready + row * points.matrix.columns
+                points.matrix,
+                row,
+                points.centre,
+                <real*> points.ready + row * points.matrix.columns,
             )
 
 

@@ -133,7 +133,12 @@ cdef void add_products(
 
 
 cdef void sparse_row(
-    const Panels* panels, const Matrix* matrix, Py_ssize_t row, real norm, const Tile* tile, real* out
+    const Panels* panels,
+    const Matrix* matrix,
+    Py_ssize_t row,
+    real norm,
+    const Tile* tile,
+    real* out,
 ) noexcept nogil:
     cdef vec total[<int> SPARSE_VECTORS]
     cdef vec x
