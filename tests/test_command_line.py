@@ -212,6 +212,9 @@ def test_export(run):
     assert f"{facts['coef'][0][1]:.12g}\\,x_{{2}}" in run("export m --to latex").out
     told = run("export m --out m.libsvm").out
     assert all(f"Wrote m.libsvm{end}" in told for end in ("", ".range", ".labels"))
+    assert "m.libsvm.range" in run("predict m.libsvm named.csv", status=1).err
+    Path("wide").write_text("1 1:1 3:2\n")
+    assert "has 3 features" in run("predict m wide", status=1).err
     onnx = pytest.importorskip("onnx")
     run("export m --out m.onnx")
     assert onnx.load("m.onnx") == polysep.to_onnx(model)
@@ -276,6 +279,12 @@ def test_no_output_overwrites_an_input(run, line):
     before = {path: path.read_bytes() for path in Path().iterdir()}
     assert "would be overwritten" in run(line, status=1).err
     assert before == {path: path.read_bytes() for path in Path().iterdir()}
+
+
+def test_a_picture_without_matplotlib_says_what_to_install(run, monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    monkeypatch.delitem(sys.modules, "polysep._plots", raising=False)
+    assert 'pip install "polysep[plot]"' in run("fit students.csv --plot a.png", status=1).err
 
 
 def test_a_plain_fit_imports_nothing_heavy(run):

@@ -102,10 +102,15 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _advise(model: Any, facts: report.Facts, table: Table, memo: dict[str, Any]) -> None:
+    kind = facts["model"]
     if "cv_accuracy" in facts and facts["accuracy"] > facts["cv_accuracy"] + 0.1:
-        remedy = "a lower --degree" if facts["model"] == "boundary" else "polysep tune"
-        tell("note", f"the model does far worse on new rows; try fewer --features, or {remedy}")
-    if facts["model"] == "boundary" and table.X.shape[1] == 2 and model.margin_is_capped_:
+        remedy = {"boundary": " or a lower --degree", "svc": " or polysep tune"}.get(kind, "")
+        tell("note", f"the model does far worse on new rows; try fewer --features{remedy}")
+    if kind != "boundary" or "recall" in facts:
+        return
+    if 1 - facts["accuracy"] > 0.6 * (1 - facts["baseline_accuracy"]):
+        tell("note", "this curve gains little on guessing; --model svc can follow any shape")
+    if table.X.shape[1] == 2 and model.margin_is_capped_ and model.degree_:
         x, y = report.feature_names(table)
         swap = ",".join(map(str, (y, x) if memo.get("named") else memo.get("columns", [])[::-1]))
         how = f': --features "{swap}"' if swap else ""

@@ -133,6 +133,11 @@ def _read_table(args: argparse.Namespace, saved: Saved) -> Input:
 
 def _read_libsvm(args: argparse.Namespace, saved: Saved) -> Input:
     table, first_index = read_sparse(args, saved.first_index)
+    if (saved.width or saved.names) and table.X.shape[1] > saved.model.n_features_in_:
+        raise ValueError(
+            f"{args.data} has {table.X.shape[1]} features, but the model was fitted to a table "
+            f"with {saved.model.n_features_in_}"
+        )
     rows, columns = table.X.shape[0], max(table.X.shape[1], saved.model.n_features_in_)
     table.X.resize(rows, columns)
     table.lines = np.arange(rows)

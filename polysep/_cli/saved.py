@@ -8,7 +8,6 @@ import numpy as np
 
 import polysep
 from polysep._cli.data import COMPRESSED
-from polysep._cli.output import tell
 from polysep._formats.archive import MAGIC
 from polysep._tables.columns import COMPARISONS, Label
 
@@ -37,7 +36,10 @@ def load_model(path: str) -> Any:
     if not is_libsvm_model(path):
         return polysep.load(path)
     if os.path.exists(f"{path}.range"):
-        tell("note", f"{path}.range is not applied: this model takes rows that are already scaled")
+        raise ValueError(
+            f"{path} takes rows that svm-scale has scaled with {path}.range. Use the polysep model "
+            "that it came from, which scales them itself, or move that file away if yours are scaled"
+        )
     return polysep.read_libsvm_model(path)
 
 

@@ -78,7 +78,11 @@ def draw_search(ax: Any, model: Any) -> None:
     scoring = scoring if isinstance(scoring, str) else "score"
     ax.figure.colorbar(image, ax=ax, extend="min", label=f"cross-validated {scoring}")
     point = ", ".join(f"{name} = {short(value)}" for name, value in best.items())
-    ax.set(xlabel="gamma", ylabel="C", title=f"Best: {model.best_score_:.4f} at {point}")
+    ax.set(
+        xlabel="gamma" if "gamma" in best else "",
+        ylabel="C",
+        title=f"Best: {model.best_score_:.4f} at {point}",
+    )
 
 
 def draw_degrees(ax: Any, model: Any) -> None:

@@ -54,7 +54,7 @@ def _add_legend(ax: Any) -> Any:
     if ax.figure.get_layout_engine() is None:  # nothing would make room for it outside
         legend = ax.legend(handles, labels, **options)
     else:
-        lines = -(-sum(len(label) + 7 for label in labels) // 105)
+        lines = -(-sum(len(label) + 7 for label in labels) // 100)
         columns = -(-len(labels) // lines)
         place = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.12), "frameon": False}
         legend = ax.legend(handles, labels, ncols=columns, **place, **options)
