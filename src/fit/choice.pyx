@@ -1,4 +1,4 @@
-from libc.math cimport sqrt
+from libc.math cimport pow, sqrt
 from libc.stdint cimport int64_t
 from libc.string cimport memset
 
@@ -25,11 +25,19 @@ cdef SolverKind first_solver(
     if settings.solver != AUTO:
         return settings.solver
     cdef double features = feature_count(&settings.kernel, X.columns)
+    # The interior point costs the same at any C, and the others slow down as it grows.
+    cdef double hardness = min(max(settings.C, 0.5), 100.0)
     if settings.kernel.kind != LINEAR:
-        return INTERIOR if 0 <= features * features <= 2 * variables and features > 0 else SMO
-    if features > 0 and X.columns <= 100 and X.columns <= variables:
+        if features > 0 and features * features <= 1.5 * variables * pow(hardness, 0.7):
+            return INTERIOR
+        return SMO
+    if 0 < features <= min(variables, 100):
         return INTERIOR
-    return COORDINATE if is_sparse(X) or variables > 2000 else SMO
+    if 0 < features <= min(0.2 * variables, 250.0) and hardness >= 1 and not is_sparse(X):
+        return INTERIOR
+    if variables <= TINY or (variables <= min(X.columns, 500) and not is_sparse(X)):
+        return SMO
+    return COORDINATE
 
 
 cdef bint float32_keeps_the_data(const Points* points) noexcept nogil:

@@ -12,6 +12,7 @@ from ..kernels.algebra cimport Strip, algebra
 from ..kernels.tiles cimport Points
 from ..runtime.arena cimport Arena, close_arena, new_arena, take_doubles, take_indices
 from ..runtime.control cimport report, should_stop
+from ..runtime.matrix cimport dense_matrix
 from ..runtime.pool cimport run_tasks, workers_for
 from ..runtime.status cimport (
     CANCELLED,
@@ -24,9 +25,9 @@ from ..runtime.status cimport (
     has_result,
 )
 from ..solvers.dual cimport certify
+from ..solvers.feature_map cimport Features, fill_columns
 from ..solvers.gram cimport diagonal_value, kernel_block, kernel_sums, new_points
-from ..solvers.hinge_sum cimport PANEL
-from ..solvers.primal cimport Features, solve_primal
+from ..solvers.primal cimport solve_primal
 
 
 cdef enum:
@@ -53,17 +54,6 @@ cdef struct Factor:
     Py_ssize_t chosen[CANDIDATES]
     double* heads  # the candidates' rows of G
     double* block  # their rows of K − GGᵀ
-
-
-cdef void fill_factor(
-    const void* context, const Py_ssize_t* places, Py_ssize_t count, double* panel
-) noexcept nogil:
-    cdef const Factor* factor = <const Factor*> context
-    cdef const double* starts[PANEL]
-    cdef Py_ssize_t i
-    for i in range(count):
-        starts[i] = factor.G + places[i] * factor.capacity
-    algebra().transpose(panel, PANEL, starts, count, factor.rank)
 
 
 cdef inline double remaining(const Factor* factor, Py_ssize_t i, double noise) noexcept nogil:
@@ -239,7 +229,9 @@ cdef Status certify_on_kernel(
 cdef Status solve_on_factor(
     Factor* factor, Dual* dual, const Limits* limits, Certificate* out, Control* control
 ) noexcept nogil:
-    cdef Features features = Features(factor.rank, fill_factor, factor, factor.place)
+    cdef Matrix G = dense_matrix(factor.G, factor.count, factor.capacity)
+    cdef Features features = Features(factor.rank, fill_columns, &G, factor.place)
+    G.columns = factor.rank
     cdef Status status = solve_primal(&features, dual, limits, NULL, out, control)
     if not has_result(status):
         return status

@@ -10,10 +10,11 @@ from libc.string cimport memcpy, memset
 from ..kernels.algebra cimport algebra
 from ..kernels.function cimport LINEAR, POLY
 from ..runtime.arena cimport Arena, close_arena, new_arena, take_doubles, take_indices
-from ..runtime.matrix cimport dense_item, is_sparse
 from ..runtime.status cimport NO_MEMORY, UNSUPPORTED
+from ..solvers.feature_map cimport Features, fill_columns
 from ..solvers.hinge_sum cimport PANEL
-from ..solvers.primal cimport Features, solve_primal
+from ..solvers.primal cimport solve_primal
+from ..solvers.span cimport solve_in_span
 
 
 cdef enum:
@@ -45,32 +46,6 @@ cdef Py_ssize_t feature_count(const Kernel* kernel, Py_ssize_t columns) noexcept
     for k in range(poly.degree):
         count = count * (columns + (poly.coef0 > 0) + k) / (k + 1)
     return <Py_ssize_t> count if count <= MOST_FEATURES else -1
-
-
-cdef void fill_columns(
-    const void* context, const Py_ssize_t* rows, Py_ssize_t count, double* panel
-) noexcept nogil:
-    cdef Matrix X = (<const Matrix*> context)[0]
-    cdef const double* starts[PANEL]
-    cdef Py_ssize_t i, j
-    if is_sparse(&X):
-        for j in range(X.columns):
-            memset(panel + j * PANEL, 0, count * sizeof(double))
-        for i in range(count):
-            for j in range(X.starts[rows[i]], X.starts[rows[i] + 1]):
-                panel[X.indices[j] * PANEL + i] = (<const double*> X.values)[j]
-    elif X.column_stride == 1 and not X.single:
-        for i in range(count):
-            starts[i] = <const double*> X.values + rows[i] * X.row_stride
-        algebra().transpose(panel, PANEL, starts, count, X.columns)
-    elif X.column_stride == 1:
-        for i in range(count):
-            for j in range(X.columns):
-                panel[j * PANEL + i] = dense_item(&X, rows[i], j)
-    else:
-        for j in range(X.columns):
-            for i in range(count):
-                panel[j * PANEL + i] = dense_item(&X, rows[i], j)
 
 
 cdef void fill_monomials(
@@ -149,7 +124,9 @@ cdef Status solve_with_features(
         features.fill, features.context = fill_monomials, &terms
         if not arena.failed:
             list_mixed(&terms)
-    if not arena.failed:
+    if not arena.failed and features.count > 1.5 * dual.size + 16:
+        status = solve_in_span(&features, dual, limits, coef, out, control)
+    elif not arena.failed:
         status = solve_primal(&features, dual, limits, coef, out, control)
     close_arena(&arena)
     return status

@@ -247,7 +247,7 @@ cdef bint is_finite(const double* values, Py_ssize_t count) noexcept nogil:
 
 cdef Status iterate(Path* path, Goal goal, Optimum* out, Outcome* outcome) noexcept nogil:
     cdef const Standing* standing = <const Standing*> (path.normal + MAXIMA)
-    cdef double first_gap = 0, pace = 0.5, size, error
+    cdef double padding = path.padding, first_gap = 0, pace = 0.5, size, error
     cdef int iteration
     for iteration in range(MOST_ITERATIONS + 1):
         if not (linearise(path) and predict(path)) or should_stop(path.sweeper.control):
@@ -259,7 +259,8 @@ cdef Status iterate(Path* path, Goal goal, Optimum* out, Outcome* outcome) noexc
         if path.objective < path.part.floor or path.objective < -1e30 * first_gap - 1e30:
             return DIVERGED
         # An objective that tends to zero is measured against the terms that cancel in it.
-        size = max(fabs(path.objective), 1e-6 * standing.threshold, 1e-24 * first_gap, 1e-300)
+        size = 1e-6 * (standing.threshold + standing.share * padding)
+        size = max(fabs(path.objective), size, 1e-24 * first_gap, 1e-300)
         error = max(standing.gap / size, 0.1 * path.imbalance)
         report(path.sweeper.control, "interior point", out.iterations, error)
         if error <= goal.tolerance or costs_nothing(path):

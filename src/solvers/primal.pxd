@@ -3,14 +3,7 @@
 from ..runtime.control cimport Control
 from ..runtime.status cimport Status
 from .dual cimport Certificate, Dual, Limits
-from .hinge_sum cimport FillRows
-
-
-cdef struct Features:
-    Py_ssize_t count
-    FillRows fill  # writes only the features, and is given the rows in `row`
-    const void* context
-    const Py_ssize_t* row  # one for each of the dual's variables
+from .feature_map cimport Features
 
 
 # `w` receives Σ β_i φ_i, found without that sum's cancellation. If it is NULL, decisions will be
