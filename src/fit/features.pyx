@@ -71,7 +71,7 @@ cdef void fill_monomials(
             algebra().shift_and_scale(column, 0, factor, count)
     for j in range(terms.variables):
         memcpy(base, panel + j * PANEL, count * sizeof(double))
-        for k in range(1, degree):
+        for _ in range(1, degree):
             algebra().shift_and_scale(panel + j * PANEL, 0, base, count)
 
 

@@ -1,8 +1,8 @@
 # The row-by-row arithmetic of the interior-point method. Lengths are whole vectors.
 #
-# A row has a multiplier, kept as its `share` of the row's cost and the `rest` of it, and two slacks:
-# `excess` − `slack` is its shortfall r − aᵀw. On the central path share·slack = rest·excess = μ,
-# times cap / cost for a row that costs more than `cap`.
+# A row has a multiplier, kept as its `share` of the row's cost and the `rest` of it, and two
+# slacks: `excess` − `slack` is its shortfall r − aᵀw. On the central path, share·slack and
+# rest·excess are both μ, times cap / cost for a row that costs more than `cap`.
 
 from .algebra cimport Strip
 from .dispatch cimport INTERIOR, table_of

@@ -176,7 +176,8 @@ cdef void restore_sums(Primal* primal) noexcept nogil:
 
 cdef Status optimise(Primal* primal, const Limits* limits, Control* control) noexcept nogil:
     cdef Optimum* point = &primal.point
-    cdef Polish job = Polish(&primal.sweeper, primal.groups, primal.squares, primal.cost, limits.tol)
+    cdef double tol = limits.tol
+    cdef Polish job = Polish(&primal.sweeper, primal.groups, primal.squares, primal.cost, tol)
     cdef Effort effort = Effort(TOLERANCE, limits.max_iter, False)
     cdef Status status = minimise_hinge_sum(&primal.problem, effort, point, control)
     cdef Py_ssize_t i
