@@ -48,7 +48,6 @@ cdef struct Walk:
     Py_ssize_t terms
     double* theta
     double* sums
-    double* moved
     Level* level  # the innermost
     Level levels[MAX_LEVELS]
     # For a pass over the innermost level, by chunks
@@ -58,25 +57,38 @@ cdef struct Walk:
     Py_ssize_t* near_counts
 
 
-cdef inline double reach(const Walk* walk, const double* change) noexcept nogil:
-    """A bound on how far a change of θ moves the curve anywhere."""
-    cdef double total = 0, most = 0
-    cdef Py_ssize_t j
-    if walk.level.points.stride:
-        for j in range(walk.terms):
-            total += fabs(change[j])
-        return total
-    for j in range(walk.terms):  # Abel's inequality, since the powers of x decrease
-        total += change[j]
-        most = max(most, fabs(total))
-    return most
+# A bound on how far a change of θ moves the curve anywhere, built up term by term.
+cdef struct Reach:
+    double total
+    double most
 
 
-cdef inline double slack_left(Walk* walk) noexcept nogil:
+cdef inline void extend(Reach* reach, double change, bint powers) noexcept nogil:
+    # Powers of x decrease, so by Abel's inequality their signs may cancel.
+    reach.total += change if powers else fabs(change)
+    reach.most = max(reach.most, fabs(reach.total))
+
+
+cdef inline double slack_left(const Walk* walk) noexcept nogil:
+    cdef Reach reach = Reach(0, 0)
     cdef Py_ssize_t j
     for j in range(walk.terms):
-        walk.moved[j] = walk.theta[j] - walk.level.anchor[j]
-    return walk.level.radius - reach(walk, walk.moved)
+        extend(&reach, walk.theta[j] - walk.level.anchor[j], not walk.level.points.stride)
+    return walk.level.radius - reach.most
+
+
+cdef inline double take_step(Walk* walk, double rate) noexcept nogil:
+    """Returns its reach."""
+    cdef Reach reach = Reach(0, 0)
+    cdef const double* settled = walk.level.settled
+    cdef bint powers = not walk.level.points.stride
+    cdef double slope
+    cdef Py_ssize_t j
+    for j in range(walk.terms):
+        slope = walk.sums[j] + settled[j]
+        walk.theta[j] -= rate * slope
+        extend(&reach, slope, powers)
+    return rate * reach.most
 
 
 cdef void sum_chunk(void* context, Py_ssize_t index, int worker) noexcept nogil:
@@ -116,6 +128,10 @@ cdef inline double settled_loss(const Walk* walk) noexcept nogil:
     for j in range(walk.terms):
         loss += walk.level.settled[j] * (walk.theta[j] - walk.level.anchor[j])
     return loss
+
+
+cdef inline double current_loss(const Walk* walk) noexcept nogil:
+    return fabs(walk.sums[walk.terms] + settled_loss(walk))  # rounding can take 0 either way
 
 
 cdef void gather(
@@ -202,7 +218,7 @@ cdef inline void record(Descent* descent, double loss) noexcept nogil:
 
 cdef Status walk_down(Walk* walk, double total, Descent* descent) noexcept nogil:
     cdef double rate = descent.rate / total, speed = INFINITY
-    cdef Py_ssize_t work = 0, j
+    cdef Py_ssize_t work = 0
     cdef Level* level
     descent.steps = 0
     while True:
@@ -213,16 +229,14 @@ cdef Status walk_down(Walk* walk, double total, Descent* descent) noexcept nogil
             walk.kernels.hinge_sums(&level.points, walk.theta, 0, walk.sums)
         elif not sum_chunks(walk, False, walk.sums):
             return CANCELLED
-        for j in range(walk.terms):
-            walk.sums[j] += level.settled[j]
-        speed = rate * reach(walk, walk.sums)
-
-        if descent.history != NULL or not (0 < descent.steps < descent.max_steps and speed > 0):
-            record(descent, (walk.sums[walk.terms] + settled_loss(walk)) / total)
-        if not speed > 0 or descent.steps == descent.max_steps:
-            return OK if isfinite(descent.loss + speed) else DIVERGED
-        for j in range(walk.terms):
-            walk.theta[j] -= rate * walk.sums[j]
+        if descent.history != NULL or not 0 < descent.steps < descent.max_steps:
+            record(descent, current_loss(walk) / total)
+        if descent.steps == descent.max_steps:
+            break
+        speed = take_step(walk, rate)
+        if not 0 < speed < INFINITY:
+            record(descent, current_loss(walk) / total)
+            break
         level.slack -= speed
         descent.steps += 1
 
@@ -231,6 +245,7 @@ cdef Status walk_down(Walk* walk, double total, Descent* descent) noexcept nogil
             work = 0
             if should_stop(walk.control):
                 return CANCELLED
+    return OK if isfinite(descent.loss) else DIVERGED
 
 
 cdef Status descend_hinge(
@@ -241,7 +256,6 @@ cdef Status descend_hinge(
     cdef Walk walk
     walk.kernels, walk.control, walk.terms, walk.theta = polynomial_kernels(), control, terms, theta
     walk.sums = take_doubles(&arena, width)
-    walk.moved = take_doubles(&arena, terms)
     walk.parts = take_doubles(&arena, chunks_in(points) * width)
     walk.near = <uint16_t*> take(&arena, whole_groups(points.count), sizeof(uint16_t))
     walk.near_counts = take_indices(&arena, chunks_in(points))
