@@ -50,3 +50,8 @@ def hinge(model, X, labels, weight=None):
     z = np.where(labels == model.above_, 1, -1)
     shortfall = model.margin_ + z * (model.boundary(X[:, :-1]) - X[:, -1])
     return np.average(shortfall.clip(0), weights=weight)
+
+
+def read_equation(text, **columns):
+    """The values of a printed equation."""
+    return eval(text.partition("=")[2].replace("^", "**"), columns)

@@ -20,7 +20,7 @@ from .programs cimport (
     widen_gap,
     write_curve,
 )
-from .sample cimport Sample, as_matrix, take_sample
+from .sample cimport Sample, as_matrix, take_pilot, take_sample
 from .threshold cimport best_cut
 
 
@@ -76,7 +76,7 @@ cdef Status find_curve(
         least = curve.margin
         if not is_lossless(programs, curve):
             return status
-    elif gap_bound(programs, curve) < UNSURE * 10 or (
+    elif gap_bound(curve) < UNSURE * 10 or (
         is_capped(curve) and is_lossless(programs, curve)
     ):
         return status
@@ -88,7 +88,7 @@ cdef Status find_curve(
     if not has_result(widened) or spare.margin <= least + LEAST_GAP:
         return status
     curve[0], spare[0] = spare[0], curve[0]
-    return widened
+    return OK
 
 
 cdef Status measure_heights(
@@ -131,7 +131,7 @@ cdef Status fit_exactly(
 
     cdef double unit = 1 / programs.u.scale, lift = 0
     cdef double* heights
-    write_curve(&programs, &curve, &out.curve)
+    write_curve(&programs, &curve)
     out.above, out.iterations = curve.side > 0, programs.iterations
     out.capped = settings.margin == AUTO and is_capped(&curve)
     out.margin = settings.margin
@@ -153,19 +153,40 @@ cdef Status fit_exactly(
     return solved
 
 
-cdef Status pick_upper_class(
-    const Sample* sample, double margin, Boundary* out, Arena* arena, Control* control
+cdef Status compare_sides(
+    const Sample* sample, Boundary* out, bint* is_clear, Control* control
 ) noexcept nogil:
+    cdef Arena arena = new_arena()
     cdef Programs programs
-    cdef Status status = set_up_programs(sample, &out.curve, &programs, arena, control)
-    if status != OK:
-        return status
-    cdef Curve curve = new_curve(&programs, arena), spare = new_curve(&programs, arena)
-    if arena.failed:
-        return NO_MEMORY
-    status = choose_side(&programs, BoundarySettings(margin, AUTO, NULL), &curve, &spare)
-    out.above = curve.side > 0
+    cdef Status status = set_up_programs(sample, &out.curve, &programs, &arena, control)
+    cdef Curve curve = new_curve(&programs, &arena), spare = new_curve(&programs, &arena)
+    if status == OK and arena.failed:
+        status = NO_MEMORY
+    if status == OK:
+        status = choose_side(&programs, BoundarySettings(out.margin, AUTO, NULL), &curve, &spare)
+    if has_result(status):
+        status, out.above = OK, curve.side > 0
+        if is_clear != NULL and is_lossless(&programs, &curve):  # the other side was not tried
+            spare.side = -curve.side
+            status = solve_side(&programs, out.margin, &spare)
+        if is_clear != NULL:
+            is_clear[0] = spare.loss > 3 * curve.loss + sample.total_weight / 50
+    close_arena(&arena)
     return OK if has_result(status) else status
+
+
+cdef Status pick_upper_class(const Sample* sample, Boundary* out, Control* control) noexcept nogil:
+    """The side of lower optimal loss. A pilot of rows settles it where it is nowhere near a tie."""
+    cdef Arena arena = new_arena()
+    cdef Sample pilot
+    cdef Status status = OK
+    cdef bint is_clear = False
+    if take_pilot(sample, &pilot, &arena, control):
+        status = compare_sides(&pilot, out, &is_clear, control)
+    close_arena(&arena)
+    if status != OK or is_clear:
+        return status
+    return compare_sides(sample, out, NULL, control)
 
 
 cdef Points map_points(
@@ -220,7 +241,7 @@ cdef Status fit_by_descent(
     cdef double* heights
     out.above, out.margin, out.capped = settings.above, max(settings.margin, 0.0), False
     if settings.above == AUTO:
-        status = pick_upper_class(sample, out.margin, out, arena, control)
+        status = pick_upper_class(sample, out, control)
     if status == OK:
         status = descend(sample, settings.descent, out, control)
     if status == OK:

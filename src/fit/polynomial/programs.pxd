@@ -1,13 +1,6 @@
-# The boundary's three problems, each a hinge sum for the interior-point solver. Here u is the
-# standardised y, g is the curve in an orthonormal basis, z is +1 for the upper class and −1 for the
-# lower, and h(t) = max(0, t). The ridges leave out g's constant term.
-#
-#     fixed margin m    Σ weight · h(m + z (g − u))
-#     learned margin    Σ weight · h(1 + z (g − v u)) + ½ 1e-6 v² + ½ 1e-9 ‖g‖²,  v ≥ 1 / WIDEST
-#     widest gap γ      Σ h(γ + z (g − u)) − γ,  γ ≤ WIDEST
-#
-# The learned curve is g / v, with margin 1 / v. In the last problem the hinges are an exact
-# penalty, because each class's multipliers add up to ½.
+# Solves the problems of rows.pxd with the interior-point solver. The learned margin adds
+# ½ 1e-6 v² + ½ 1e-9 ‖g‖² to its objective, leaving out g's constant term. The other two are linear
+# programs, and get a ridge too slight to do more than choose a moderate curve among the optimal.
 
 from libc.stdint cimport int64_t
 
@@ -25,24 +18,26 @@ cdef enum:
 
 cdef struct Programs:
     const Sample* sample
+    Polynomial* polynomial  # its coefficients are spoilt by a solve
     Basis basis
-    double* orthonormal  # row j holds the j-th orthonormal function's coefficients
+    double* orthonormal
     Mapping u
-    int likely_side  # +1 if class 1 seems to be the upper one, and otherwise −1
+    int likely_side
     double* curvature
     double* slope
-    double* trial
+    double* unknowns
     int64_t iterations
     Control* control
 
 
 # In units of u.
 cdef struct Curve:
-    int side  # the caller's choice
-    double* g  # from new_curve()
+    int side  # the caller's choice: +1 if class 1 is the upper one, and otherwise −1
+    double* coef  # of the polynomial's terms
     double margin
     double loss  # Σ weight · h(margin + z (g − u))
     double objective
+    double size  # ‖g‖²
 
 
 # Also chooses the polynomial's nodes.
@@ -59,8 +54,7 @@ cdef Status learn_margin(Programs* programs, Curve* curve) noexcept nogil
 cdef Status widen_gap(Programs* programs, double widest, Curve* curve) noexcept nogil
 
 # A bound on the gap that a curve of about this size can have, given that this one was learned.
-cdef double gap_bound(const Programs* programs, const Curve* curve) noexcept nogil
+cdef double gap_bound(const Curve* curve) noexcept nogil
 
-cdef void write_curve(
-    const Programs* programs, const Curve* curve, Polynomial* polynomial
-) noexcept nogil
+# Sets the polynomial to the curve, in the units of y.
+cdef void write_curve(const Programs* programs, const Curve* curve) noexcept nogil

@@ -36,6 +36,13 @@ cdef Status take_sample(
     const Data* data, double* limits, Sample* sample, Arena* arena, Control* control
 ) noexcept nogil
 
+# A few rows from all over the sample. False if it is small, or if they might not stand for it: it is
+# weighted, has a rare class, or has a y far beyond theirs.
+cdef bint take_pilot(
+    const Sample* sample, Sample* pilot, Arena* arena, Control* control
+) noexcept nogil
+
+
 # The columns of x, and y.
 cdef inline Matrix as_matrix(const Sample* sample) noexcept nogil:
     return Matrix(sample.rows, sample.columns + 1, sample.x, False, 1, sample.stride, NULL, NULL)

@@ -12,6 +12,7 @@ from ...runtime.status cimport CANCELLED, NO_MEMORY, OK, OVERFLOWED
 cdef enum:
     BLOCK = 1024
     MOST_MERGED = 16384
+    PILOT_ROWS = 512
 
 
 cdef void allocate(Sample* sample, Py_ssize_t rows, Arena* arena) noexcept nogil:
@@ -70,7 +71,7 @@ cdef inline bint same_place(const Sample* sample, Py_ssize_t a, Py_ssize_t b) no
 
 
 cdef Py_ssize_t find_distinct(
-    const Sample* sample, Distinct* found, int32_t* slots, int slot_bits
+    const Sample* sample, Distinct* found, int32_t* slots, int slot_bits, Py_ssize_t most
 ) noexcept nogil:
     """Fills a hash table that stays sorted by key. Returns the count, or 0 if it is too large."""
     cdef int32_t count = 0, entry, moving
@@ -86,7 +87,7 @@ cdef Py_ssize_t find_distinct(
             slot += 1
             entry = slots[slot]
         if not entry or found[entry].key != key:
-            if count == MOST_MERGED:
+            if count == most:
                 return 0
             count += 1
             entry = moving = count
@@ -121,7 +122,9 @@ cdef void write_distinct(
 
 
 cdef bint merge_rows(Sample* sample, Arena* arena) noexcept nogil:
-    cdef Py_ssize_t most = min(sample.rows, <Py_ssize_t> MOST_MERGED), count = 0
+    cdef Py_ssize_t most = sample.rows, count = 0
+    if most > MOST_MERGED:  # then only for speed, where rows are much repeated
+        most = min(most // 16, <Py_ssize_t> MOST_MERGED)
     cdef int slot_bits = 1
     while 1 << slot_bits < 2 * most:
         slot_bits += 1
@@ -133,7 +136,7 @@ cdef bint merge_rows(Sample* sample, Arena* arena) noexcept nogil:
     cdef Sample source = sample[0]
     cdef bint failed = scratch.failed
     if not failed:
-        count = find_distinct(sample, found, slots, slot_bits)
+        count = find_distinct(sample, found, slots, slot_bits, most)
     if count:
         allocate(sample, min(2 * count, source.rows), arena)
         failed = arena.failed
@@ -187,3 +190,25 @@ cdef Status take_sample(
         if not isfinite(sample.high[column] - sample.low[column]):
             return OVERFLOWED
     return OK if isfinite(sample.total_weight) else OVERFLOWED
+
+
+cdef bint take_pilot(
+    const Sample* sample, Sample* pilot, Arena* arena, Control* control
+) noexcept nogil:
+    if sample.weighted or sample.rows < 8 * PILOT_ROWS * sample.columns:
+        return False
+    cdef Py_ssize_t[PILOT_ROWS] classes
+    cdef Py_ssize_t y = sample.columns, positive = 0, row
+    cdef Matrix table = as_matrix(sample)
+    table.rows, table.row_stride = PILOT_ROWS, (sample.rows // PILOT_ROWS - 1) | 1
+    for row in range(PILOT_ROWS):
+        classes[row] = sample.weights[row * table.row_stride] > 0
+        positive += classes[row]
+    cdef Data data = Data(&table, NULL, &classes[0], NULL)
+    cdef double* limits = take_doubles(arena, 2 * table.columns)
+    return (
+        8 * min(positive, PILOT_ROWS - positive) > PILOT_ROWS
+        and not arena.failed
+        and take_sample(&data, limits, pilot, arena, control) == OK
+        and 3 * (pilot.high[y] - pilot.low[y]) > sample.high[y] - sample.low[y]
+    )

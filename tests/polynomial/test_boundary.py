@@ -1,0 +1,196 @@
+import numpy as np
+import pytest
+from curve_oracles import basis, hinge, noisy_classes, optimal_loss, widest_gap
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.optimize import minimize
+from sklearn.preprocessing import PolynomialFeatures
+
+from polysep import PolynomialBoundary, horner
+
+SPREADS = {
+    "uniform": lambda rng, rows: rng.uniform(size=rows),
+    "skewed": lambda rng, rows: rng.lognormal(size=rows),
+    "tied": lambda rng, rows: rng.integers(0, 8, rows).astype(float),
+    "far": lambda rng, rows: rng.uniform(1e9, 1e9 + 100, rows),
+}
+
+
+@pytest.mark.parametrize("spread", SPREADS)
+@pytest.mark.parametrize("degree", range(11))
+def test_the_loss_is_the_linear_programs_optimum(rng, degree, spread):
+    X, z = noisy_classes(rng, 300, x=SPREADS[spread](rng, 300))
+    model = PolynomialBoundary(degree, margin=0).fit(X, z)
+    assert model.loss_ == pytest.approx(optimal_loss(basis(X[:, 0], degree), X[:, 1], z), rel=1e-6)
+    assert model.loss_ == pytest.approx(hinge(model, X, z), rel=1e-9)
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("rows", [37, 3000])
+def test_a_fixed_margin_in_any_units_with_weights_and_more_columns(rng, rows):
+    X, z = noisy_classes(rng, rows)
+    X = np.column_stack([rng.normal(size=rows), 50 * X[:, 0], 300 - 1000 * X[:, 1]])
+    weight = rng.exponential(size=rows)
+    model = PolynomialBoundary(margin=80).fit(X, z, weight)
+    features = PolynomialFeatures(2).fit(X[:, :2])
+    terms = features.transform(X[:, :2])
+    assert (model.above_, model.margin_) == (-1, 80)
+    assert model.loss_ == pytest.approx(optimal_loss(terms, X[:, 2], -z, 80, weight), rel=1e-6)
+    assert model.loss_ == pytest.approx(hinge(model, X, z, weight))
+    assert_array_equal(model.powers_, features.powers_)
+    assert_allclose(terms @ model.coef_, model.boundary(X[:, :2]), atol=1e-8)
+
+
+@pytest.mark.parametrize("margin", ["auto", 0, 1e-7])
+@pytest.mark.parametrize(("rows", "degree"), [(30, 3), (200, 6), (4000, 3)])
+def test_separable_classes_get_the_widest_gap(rng, rows, degree, margin):
+    X, z = noisy_classes(rng, rows, noise=0)
+    model = PolynomialBoundary(degree, margin=margin).fit(X, z)
+    gap = widest_gap(basis(X[:, 0], degree), X[:, 1], z)
+    assert (z * model.decision_function(X)).min() == pytest.approx(gap, rel=1e-5)
+    assert model.margin_ == pytest.approx(gap if margin == "auto" else margin, rel=1e-5)
+    assert model.loss_ == pytest.approx(0, abs=1e-12)
+
+
+def test_the_learned_margin_is_that_of_the_linear_svm(rng):
+    X, z = noisy_classes(rng, 40, noise=0.2)
+    u = (X[:, 1] - X[:, 1].mean()) / X[:, 1].std()
+    rows = np.column_stack([z * u, -z[:, None] * basis(X[:, 0], 2), np.eye(40)])
+    ridge, cost = np.r_[1e-6, 0, 1e-9, 1e-9, np.zeros(40)], np.r_[np.zeros(4), np.ones(40)]
+    best = minimize(
+        lambda w: (cost @ w + ridge @ w**2 / 2, cost + ridge * w),
+        2 * cost,
+        jac=True,
+        bounds=[(None, None)] * 4 + [(0, None)] * 40,
+        constraints={"type": "ineq", "fun": lambda w: rows @ w - 1, "jac": lambda w: rows},
+        tol=1e-12,
+    ).x
+    model = PolynomialBoundary().fit(X, z)
+    assert model.margin_ == pytest.approx(X[:, 1].std() / best[0], rel=1e-6)
+    assert_allclose(z * model.decision_function(X), model.margin_ * rows[:, :4] @ best[:4], 1e-5)
+
+
+@pytest.mark.parametrize("settings", [{}, {"margin": 0}, {"solver": "gd"}])
+@pytest.mark.parametrize("names", [("a", "b"), ("b", "a"), (True, False), (0.5, 7.25)])
+def test_any_two_labels_in_either_place(rng, names, settings):
+    X, z = noisy_classes(rng, 100)
+    labels = np.where(z > 0, *names)
+    model = PolynomialBoundary(**settings).fit(X, labels)
+    assert model.above_ == names[0]
+    assert_array_equal(model.coef_, PolynomialBoundary(**settings).fit(X, z).coef_)
+    assert_array_equal(model.predict(X), np.where(X[:, 1] > model.boundary(X[:, 0]), *names))
+    assert_array_equal(model.decision_function(X) > 0, model.predict(X) == max(names))
+
+
+@pytest.mark.parametrize("upper", [-1, 1])
+def test_a_point_on_the_curve_is_of_the_lower_class(rng, upper):
+    X, z = noisy_classes(rng, 100)
+    model = PolynomialBoundary().fit(X, upper * z)
+    on_curve = np.column_stack([X[:, 0], model.boundary(X[:, 0])])
+    assert (model.predict(on_curve) == -upper).all()
+    assert ((model.decision_function(on_curve) > 0) == (upper < 0)).all()
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_fixed_margin_takes_the_side_of_lower_loss(seed):
+    X, z = noisy_classes(np.random.default_rng(seed), 60, noise=30)
+    losses = {s: optimal_loss(basis(X[:, 0], 2), X[:, 1], s * z) for s in (-1, 1)}
+    for solver in ("exact", "gd"):
+        model = PolynomialBoundary(margin=0, solver=solver, max_iter=1).fit(X, z)
+        assert model.above_ == min(losses, key=losses.get)
+    for side, loss in losses.items():
+        assert PolynomialBoundary(margin=0, above=side).fit(X, z).loss_ == pytest.approx(loss)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_capped_margin_ends_at_the_fewest_errors(seed):
+    rng = np.random.default_rng(seed)
+    X, weight = rng.uniform(size=(1000, 2)).round(2), rng.integers(1, 4, 1000)
+    labels = X[:, 0] + rng.normal(0, 0.2, 1000) > 0.5 + seed / 15
+    model = PolynomialBoundary().fit(X, labels, weight)
+    assert model.margin_is_capped_
+    assert model.margin_ == pytest.approx(4 * np.repeat(X[:, 1], weight).std())
+    assert model.loss_ == pytest.approx(hinge(model, X, labels, weight))
+    score = model.decision_function(X).round(6)
+    errors = ((score > np.r_[-np.inf, score][:, None]) != labels) @ weight
+    assert weight @ (model.predict(X) != labels) == errors.min()
+
+
+@pytest.mark.parametrize("settings", [{}, {"margin": 0}, {"margin": 0.1}, {"solver": "gd"}])
+@pytest.mark.parametrize("noise", [0, 0.1, 10])
+def test_row_order_and_repeats_for_weights_change_no_bit(rng, noise, settings):
+    X, z = noisy_classes(rng, 150, noise)
+    weight = rng.integers(0, 4, 150)
+    rows = rng.permutation(np.repeat(np.arange(150), weight))
+    X[weight == 0] = 1e12
+    weighted = PolynomialBoundary(**settings).fit(X, z, weight)
+    assert_array_equal(weighted.coef_, PolynomialBoundary(**settings).fit(X[rows], z[rows]).coef_)
+
+
+@pytest.mark.parametrize("settings", [{}, {"margin": 0}, {"solver": "gd", "max_iter": 300}])
+def test_a_large_fit_depends_on_neither_threads_nor_row_order(rng, settings):
+    X, z = noisy_classes(rng, 60_000)
+    one, two = (PolynomialBoundary(3, n_jobs=jobs, **settings).fit(X, z) for jobs in (1, 2))
+    assert_array_equal(one.coef_, two.coef_)
+    assert_array_equal(one.decision_function(X), two.decision_function(X))
+    rows = np.argsort(z)
+    assert_allclose(PolynomialBoundary(3, **settings).fit(X[rows], z[rows]).coef_, one.coef_, 1e-5)
+
+
+def test_class_weights_multiply_the_rows_and_their_scale_is_free(rng):
+    X, z = noisy_classes(rng, 200, noise=0.3)
+    weight = np.where(z > 0, 5.0, 1.0)
+    expected = PolynomialBoundary(class_weight={1: 5}).fit(X, z).coef_
+    for scale in 1, 1e-14, 1e9:
+        assert_allclose(PolynomialBoundary().fit(X, z, scale * weight).coef_, expected, 1e-5)
+
+
+@pytest.mark.parametrize("settings", [{}, {"margin": 0}, {"solver": "gd"}])
+@pytest.mark.parametrize(("scale", "shift"), [(1, 1e9), (1e-9, 0), (1e30, -3e31)])
+def test_units_do_not_change_the_curve(rng, scale, shift, settings):
+    X, z = noisy_classes(rng, 200)
+    X = (100 * X).round() - 30
+    plain = PolynomialBoundary(3, **settings).fit(X, z)
+    assert_allclose(horner(plain.coef_, X[:, 0]), plain.boundary(X[:, 0]), atol=1e-10)
+    moved = X * scale + shift
+    distances = PolynomialBoundary(3, **settings).fit(moved, z).decision_function(moved)
+    assert_allclose(distances / scale, plain.decision_function(X), atol=1e-4)
+
+
+@pytest.mark.parametrize("settings", [{}, {"margin": 0}, {"margin": 0.05}])
+@pytest.mark.parametrize("degree", [1, 2, 5])
+def test_classes_that_x_alone_separates(rng, degree, settings):
+    X, z = rng.uniform(size=(60, 2)), np.repeat([0, 1], 30)
+    X[:, 0] += 1.2 * z
+    for table in X, X * [1, 0]:
+        model = PolynomialBoundary(degree, **settings).fit(table, z)
+        assert model.score(table, z) == 1
+        assert abs(model.decision_function(table)).max() < 1e3
+
+
+@pytest.mark.parametrize("settings", [{}, {"margin": 0}])
+def test_columns_that_add_nothing_get_no_coefficient(rng, settings):
+    X, z = noisy_classes(rng, 80)
+    flat = PolynomialBoundary(3, **settings).fit(X * [0, 1] + [7, 0], z)
+    assert_allclose(flat.coef_, [*PolynomialBoundary(0, **settings).fit(X, z).coef_, 0, 0, 0])
+    twice = PolynomialBoundary(**settings).fit(X[:, [0, 0, 1]], z)
+    assert_allclose(twice.coef_[[0, 1, 3]], PolynomialBoundary(**settings).fit(X, z).coef_, 1e-6)
+    assert not twice.coef_[[2, 4, 5]].any()
+
+
+@pytest.mark.parametrize("settings", [{}, {"margin": 0}, {"solver": "gd"}])
+@pytest.mark.parametrize("X", [[[0, 0], [0, 0]], [[3, 4], [3, 4]], [[0, 0], [0, 1]], [[1, 5], [2, 5]]])
+def test_two_rows_give_a_finite_model(X, settings):
+    model = PolynomialBoundary(4, **settings).fit(X, [0, 1])
+    assert np.isfinite([*model.coef_, model.margin_, model.loss_]).all()
+    if X[0] != X[1] and "solver" not in settings:
+        assert model.score(X, [0, 1]) == 1
+
+
+@pytest.mark.parametrize(
+    "form", [np.asfortranarray, lambda X: X.astype("f"), lambda X: X[::-1].copy()[::-1], list]
+)
+def test_any_layout_gives_the_same_bits(rng, form):
+    X, z = noisy_classes(rng, 300)
+    X = X.astype("f").astype(float)
+    expected = PolynomialBoundary().fit(X, z).decision_function(X)
+    assert_array_equal(PolynomialBoundary().fit(form(X), z).decision_function(form(X)), expected)
