@@ -109,7 +109,14 @@ def test_descent(race, rows, steps, peer, target):
 def highs(X, z, degree, margin=0.0):
     """The boundary's coefficients, as the multipliers of its dual program."""
     rows = z * np.vander(X[:, 0], degree + 1, increasing=True).T
-    dual = linprog(z * X[:, 1] - margin, A_eq=-rows, b_eq=np.zeros(degree + 1), bounds=(0, 1))
+    dual = linprog(
+        z * X[:, 1] - margin,
+        A_eq=-rows,
+        b_eq=np.zeros(degree + 1),
+        bounds=(0, 1),
+        method="highs-ds" if len(z) < 3000 else "highs-ipm",  # the faster at each size
+        options={"presolve": False},
+    )
     return -dual.eqlin.marginals
 
 

@@ -64,6 +64,18 @@ def expand(curve: Curve, origin: np.ndarray | None = None) -> np.ndarray | None:
     return coef if polynomial.expand(curve, origin, coef) == "ok" else None
 
 
+def _is_expansion(coef: np.ndarray, curve: Curve) -> bool:
+    expected = expand(curve)
+    if expected is None:
+        return False
+    if coef.tolist() == expected.tolist():
+        return True
+    # A model from another machine may have been rounded differently.
+    nodes, scales, coefficients = curve
+    uncancelled = expand((-abs(nodes), abs(scales), abs(coefficients)))
+    return uncancelled is not None and bool((abs(coef - expected) <= 1e-14 * uncancelled).all())
+
+
 def check_outcome(outcome: dict[str, Any], plan: Plan) -> None:
     status = outcome["status"]
     if plan is not None:
@@ -166,8 +178,7 @@ class PolynomialModel(Estimator):
             self._array("basis_coef_", (2, terms)),
         )
         self._array("range_", (2, columns + 1))
-        coef = expand(curve)
-        if coef is None or coef.tolist() != self._array("coef_", (terms,)).tolist():
+        if not _is_expansion(self._array("coef_", (terms,)), curve):
             raise ValueError("coef_ does not match the fitted curve; it cannot be set by hand")
         return curve
 

@@ -11,7 +11,7 @@ from polysep._checks import as_floats, check_table, check_weights
 from polysep._estimator import Classifier
 from polysep._labels import check_classes
 from polysep._parameters import check_integer, check_number, check_seed
-from polysep._polynomial.base import Curve, PolynomialModel, check_degree, evaluate
+from polysep._polynomial.base import Curve, PolynomialModel, check_degree, check_outcome, evaluate
 from polysep._polynomial.problem import Problem
 from polysep._threads import thread_count
 
@@ -123,17 +123,20 @@ class PolynomialBoundary(PolynomialModel, Classifier):
         """The lower and upper bootstrap percentiles of the curve at each ``x``.
 
         X, y and ``sample_weight`` are the training data. Each resample is fitted with this
-        model's settings, degree and upper class.
+        model's settings, degree and upper class. The band of a shifted curve is shifted with it.
         """
         from polysep._polynomial.resampling import bootstrap_curves
 
-        self._check_state()
+        curve = self._check_state()
         tail = (1 - check_number("level", level, 0, 1)) / 2
         count = check_integer("n_resamples", n_resamples, 2, 10**6)
         points, shape = self._points(x)
         problem = self._pose_again(X, y, sample_weight)
         curves = bootstrap_curves(problem, self.degree_, points, count, check_seed(random_state))
-        lower, upper = np.quantile(curves, [tail, 1 - tail], axis=0)
+        refitted, _, outcome = problem.solve(self.degree_)
+        check_outcome(outcome, problem.plan)
+        shift = evaluate(curve, points, self.n_jobs) - evaluate(refitted, points, self.n_jobs)
+        lower, upper = np.quantile(curves, [tail, 1 - tail], axis=0) + shift
         return lower.reshape(shape), upper.reshape(shape)
 
     def shift_to_recall(

@@ -9,7 +9,7 @@ from polysep import PolynomialBoundary, horner
 
 SPREADS = {
     "uniform": lambda rng, rows: rng.uniform(size=rows),
-    "skewed": lambda rng, rows: rng.lognormal(size=rows),
+    "skewed": lambda rng, rows: rng.exponential(size=rows),
     "tied": lambda rng, rows: rng.integers(0, 8, rows).astype(float),
     "far": lambda rng, rows: rng.uniform(1e9, 1e9 + 100, rows),
 }
@@ -22,6 +22,15 @@ def test_the_loss_is_the_linear_programs_optimum(rng, degree, spread):
     model = PolynomialBoundary(degree, margin=0).fit(X, z)
     assert model.loss_ == pytest.approx(optimal_loss(basis(X[:, 0], degree), X[:, 1], z), rel=1e-6)
     assert model.loss_ == pytest.approx(hinge(model, X, z), rel=1e-9)
+
+
+@pytest.mark.parametrize("seed", range(1, 9))
+def test_a_long_tail_does_not_keep_the_curve_from_the_optimum(seed):
+    rng = np.random.default_rng(seed)
+    X, z = noisy_classes(rng, 300, x=rng.lognormal(size=300))
+    # Here the other solver's basis loses digits, so its answer is only a bound.
+    bound = optimal_loss(basis(X[:, 0], 8), X[:, 1], z)
+    assert hinge(PolynomialBoundary(8, margin=0).fit(X, z), X, z) < bound * (1 + 1e-6)
 
 
 @pytest.mark.kernels

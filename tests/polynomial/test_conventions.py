@@ -93,6 +93,13 @@ def test_attributes_set_by_hand_are_refused(rng, name, value):
         model.predict(X)
 
 
+def test_another_machines_rounding_is_accepted(rng):
+    X, z = noisy_classes(rng, 50)
+    model = PolynomialBoundary().fit(X, z)
+    score, model.coef_ = model.score(X, z), np.nextafter(model.coef_, 0)
+    assert model.score(X, z) == score
+
+
 def test_ctrl_c_ends_an_endless_descent(rng):
     X, z = noisy_classes(rng, 100, noise=0.3)
     model = PolynomialBoundary(solver="gd", max_iter=10**15)

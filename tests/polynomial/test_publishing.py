@@ -64,6 +64,16 @@ def test_a_shift_just_reaches_the_recall(rng, upper, label, recall):
     assert_array_equal(is_over, shifted.predict(X) == upper)
 
 
+def test_the_band_moves_with_a_shifted_curve(rng):
+    X, z = noisy_classes(rng, 100)
+    model = PolynomialBoundary().fit(X, z)
+    before, after = (
+        np.array(m.confidence_band(X, z, X[:, 0], n_resamples=9)) - m.boundary(X[:, 0])
+        for m in (model, model.shift_to_recall(X, z, 0.3))
+    )
+    assert_allclose(after, before, atol=1e-12)
+
+
 def test_a_shift_counts_weights_as_repeats(rng):
     X, z = noisy_classes(rng, 100, noise=0.2)
     model, weight = PolynomialBoundary().fit(X, z), rng.integers(0, 4, 100)

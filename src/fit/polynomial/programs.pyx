@@ -15,7 +15,7 @@ from .sample cimport as_matrix
 
 
 cdef enum:
-    MOST_REFINEMENTS = 4
+    MOST_REFINEMENTS = 8
 
 
 cdef double TOLERANCE = 1e-10

@@ -1,5 +1,5 @@
-# The boundary's three problems, as rows of a hinge sum. Here u is the standardised y, g is the curve
-# in an orthonormal basis, z is +1 for the upper class and −1 for the lower, and h(t) = max(0, t).
+# The boundary's three problems, as rows of a hinge sum. Here u is the standardised y, g is the
+# curve in an orthonormal basis, z is +1 for the upper class and −1 otherwise, and h(t) = max(0, t).
 #
 #     fixed margin m    Σ weight · h(m + z (g − u))
 #     learned margin    Σ weight · h(1 + z (g − v u)),  v ≥ 1 / widest

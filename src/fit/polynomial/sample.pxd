@@ -36,8 +36,8 @@ cdef Status take_sample(
     const Data* data, double* limits, Sample* sample, Arena* arena, Control* control
 ) noexcept nogil
 
-# A few rows from all over the sample. False if it is small, or if they might not stand for it: it is
-# weighted, has a rare class, or has a y far beyond theirs.
+# A few rows from all over the sample. False if it is small, or if they might not stand for it: it
+# is weighted, has a rare class, or has a y far beyond theirs.
 cdef bint take_pilot(
     const Sample* sample, Sample* pilot, Arena* arena, Control* control
 ) noexcept nogil
