@@ -38,7 +38,7 @@ def load_model(path: str) -> Any:
     if os.path.exists(f"{path}.range"):
         raise ValueError(
             f"{path} takes rows that svm-scale has scaled with {path}.range. Use the polysep model "
-            "that it came from, which scales them itself, or move that file away if yours are scaled"
+            "that it came from, or move that file away if your rows are already scaled"
         )
     return polysep.read_libsvm_model(path)
 
