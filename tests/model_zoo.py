@@ -26,6 +26,7 @@ TABLES = {
     "units": tuple(rows * [1e-3, 1, 50, 1e4] + [0, 7, 1e6, -3] for rows in (X, NEW)),
     "clusters": tuple(rows + 1e8 * (np.arange(90) % 2)[:, None] for rows in (X, NEW)),
     "pair": (X[:, [0, 3]], NEW[:, [0, 3]]),
+    "tiny pair": (X[:, [0, 3]] * 1e-50, NEW[:, [0, 3]] * 1e-50),
     "far pair": (X[:, [0, 3]] + 1e9, NEW[:, [0, 3]] + 1e9),
     "far column": (X[:, :1] + 1e9, NEW[:, :1] + 1e9),
     "frame": tuple(pd.DataFrame(rows, columns=AWKWARD) for rows in (X, NEW)),
@@ -69,6 +70,7 @@ SVMS = list(RECIPES)
 RECIPES |= {
     "boundary": (lambda: ps.PolynomialBoundary(), "pair", AWKWARD[TWO]),
     "boundary, offset": (lambda: ps.PolynomialBoundary(4), "far pair", 1 - TWO),
+    "boundary, tiny": (lambda: ps.PolynomialBoundary(3), "tiny pair", TWO),
     "boundary, flat": (lambda: ps.PolynomialBoundary(0), "pair", TWO),
     "boundary, descent": (lambda: ps.PolynomialBoundary(solver="gd", max_iter=50), "pair", TWO),
     "surface": (lambda: ps.PolynomialBoundary(), "frame", TWO),

@@ -79,8 +79,8 @@ def check_export(request, tmp_path):
 
 @pytest.mark.parametrize("name", RECIPES)
 def test_exports_agree_with_the_model(check_export, name):
-    # w·x + b at x = 1e9 has no more digits than this, in any order of summing.
-    check_export(*fitted(name), atol=1e-5 if name == "linear, offset" else 1e-9)
+    # These two take a difference of sums near 1e9, where floats are 1e-7 apart.
+    check_export(*fitted(name), 2e-6 if name in ("linear, offset", "boundary, offset") else 1e-9)
 
 
 @pytest.fixture(scope="module")

@@ -15,12 +15,22 @@ except ModuleNotFoundError as error:
 
 OPSET = 17
 IR_VERSION = 8
-DOUBLE = TensorProto.DOUBLE
+DOUBLE, INT64 = TensorProto.DOUBLE, TensorProto.INT64
 MAX_BYTES = 2_000_000_000  # a protocol buffer holds under 2 GiB
+
+
+def _looks_neutral(operand: Any) -> bool:
+    """onnxruntime drops arithmetic with a lone constant that is 0 or 1 once rounded to float32."""
+    if isinstance(operand, Value) or np.size(operand) != 1:
+        return False
+    number = np.ravel(operand).item()
+    return 0 < abs(number) < 1e-37 or 0 < abs(number - 1) < 1e-6
 
 
 def _operator(kind: str, reflected: bool = False) -> Callable[[Value, Any], Value]:
     def apply(value: Value, other: Any) -> Value:
+        if _looks_neutral(other):
+            other = value.graph.op("Expand", other, value.op("Shape"))
         return value.graph.op(kind, *((other, value) if reflected else (value, other)))
 
     return apply
@@ -97,23 +107,25 @@ class Graph:
         return result
 
     def scan(
-        self, step: Callable[..., Value], *sequences: Any, start: Value | None = None
-    ) -> Value:
-        """Call ``step`` on the sequences' slices along their first axis.
+        self, step: Callable[..., list[Value]], *sequences: Any, start: Value | None = None
+    ) -> list[Value]:
+        """Call ``step`` on the sequences' slices along their first axis, and stack its results.
 
-        With ``start``, it also takes its own last result first, and the final one is returned.
-        Without, its results are stacked.
+        With ``start``, it takes its own last result first, and only the final one is returned.
         """
         inputs = sequences if start is None else (start, *sequences)
         body = Graph(self)
         arguments = [body.fresh() for _ in inputs]
-        result = step(*arguments)
+        results = [result.op("Identity") for result in step(*arguments)]
         takes, gives = [
             [helper.make_tensor_value_info(value.name, DOUBLE, None) for value in values]
-            for values in (arguments, [result])
+            for values in (arguments, results)
         ]
-        graph = helper.make_graph(body.nodes, result.name, takes, gives, body.constants)
-        return self.op("Scan", *inputs, body=graph, num_scan_inputs=len(sequences))
+        graph = helper.make_graph(body.nodes, results[0].name, takes, gives, body.constants)
+        outputs = [self.op("Scan", *inputs, body=graph, num_scan_inputs=len(sequences))]
+        outputs += [self.fresh() for _ in results[1:]]
+        self.nodes[-1].output.extend(value.name for value in outputs[1:])
+        return outputs
 
     def model(self, columns: int, outputs: dict[str, tuple[Value, Any, list[int]]]) -> Any:
         """The whole model. Each output has a value, a NumPy type and its shape after the rows."""

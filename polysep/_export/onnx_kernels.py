@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
 
@@ -12,7 +11,6 @@ from polysep._export.onnx_graph import Value
 from polysep._export.portable import split_columns
 from polysep._formats.machine import Machine
 
-_BLOCK_CELLS = 2**19  # kernel values held at one time
 # Up to this gamma ‖v - centre‖², expanding ‖x - v‖² into products keeps ten digits of the kernel.
 _MAX_SPREAD = 1e5
 
@@ -27,24 +25,7 @@ def pair_values(machine: Machine, X: Value) -> Value:
         return X.filled(machine.intercept)
     if machine.vectors is None:
         return _weighted(machine, X.take(machine.support))
-    filled, vectors, rest = split_columns(machine.vectors)
-
-    def of_block(block: Value) -> Value:
-        return _weighted(machine, _kernel(machine, block, filled, vectors, rest))
-
-    widest = max(len(vectors), 0 if rest is None else rest.nnz)
-    return _by_blocks(of_block, X, machine, max(1, _BLOCK_CELLS // widest))
-
-
-def _by_blocks(function: Callable[[Value], Value], X: Value, machine: Machine, limit: int) -> Value:
-    """Pad the rows to equal blocks of at most ``limit``, so that memory does not follow them."""
-    graph, rows = X.graph, X.rows()
-    blocks = rows / [limit] + [1]
-    size = rows / blocks + [1]
-    padded = X.op("Pad", graph.op("Concat", [0, 0], blocks * size - rows, [0], axis=0))
-    stacked = padded.op("Reshape", graph.op("Concat", blocks, size, [machine.columns], axis=0))
-    values = graph.scan(function, stacked).op("Reshape", [-1, len(machine.intercept)])
-    return values.op("Slice", [0], rows, [0])
+    return _weighted(machine, _kernel(machine, X, *split_columns(machine.vectors)))
 
 
 def _weighted(machine: Machine, kernel: Value) -> Value:
@@ -106,12 +87,12 @@ def _exponents(X: Value, vectors: np.ndarray, gamma: float) -> Value:
         own = (X * X) @ np.full((len(centre), 1), gamma)
         return X @ (2 * gamma * centred.T) - lengths - own
 
-    def add_column(total: Value, x: Value, v: Value) -> Value:
+    def add_column(total: Value, x: Value, v: Value) -> list[Value]:
         gap = x.expand(1) - v
-        return total + gap * gap
+        return [total + gap * gap]
 
     start = X.filled(np.zeros(len(vectors)))
-    return X.graph.scan(add_column, X.op("Transpose"), vectors.T, start=start) * -gamma
+    return X.graph.scan(add_column, X.op("Transpose"), vectors.T, start=start)[0] * -gamma
 
 
 def _sparse_products(X: Value, vectors: Any) -> Value:

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 import polysep
-from polysep._export.onnx_graph import Graph, Value
+from polysep._export.onnx_graph import INT64, Graph, Value
 from polysep._export.onnx_kernels import pair_values
 from polysep._export.portable import Curve, portable, portable_labels
 from polysep._formats.machine import (
@@ -24,7 +24,10 @@ from polysep._formats.machine import (
 )
 from polysep._svm.model import pair_numbers
 
-Outputs = dict[str, tuple[Value, Any, list[int]]]
+# Each output in float64, and its shape after the rows. A label is given by its place in classes_.
+Outputs = dict[str, tuple[Value, list[int]]]
+
+_BLOCK_CELLS = 2**19  # in the largest tensor that a block of rows needs
 
 
 def to_onnx(model: Any) -> Any:
@@ -34,22 +37,56 @@ def to_onnx(model: Any) -> Any:
     ``scores``, which is ``decision_function``.
     """
     fitted, graph = portable(model), Graph()
-    X = Value(graph, "X")
-    outputs = _curve(fitted, X) if isinstance(fitted, Curve) else _machine(fitted, X)
+    outputs: dict[str, tuple[Value, Any, list[int]]] = {
+        name: (value, np.float64, shape)
+        for name, (value, shape) in _by_blocks(fitted, Value(graph, "X")).items()
+    }
+    if (labels := _labels(fitted)) is not None:
+        places = outputs["predictions"][0].op("Cast", to=INT64)
+        outputs["predictions"] = graph.op("Gather", labels, places), labels.dtype, []
     proto = graph.model(fitted.columns, outputs)
     proto.producer_name, proto.producer_version = "polysep", polysep.__version__
     if hasattr(model, "feature_names_in_"):
         names = json.dumps(list(model.feature_names_in_))
         proto.metadata_props.add(key="feature_names", value=names)
-    if fitted.classes is not None:
-        labels = json.dumps(portable_labels(fitted.classes).tolist())
-        proto.metadata_props.add(key="classes", value=labels)
+    if labels is not None:
+        proto.metadata_props.add(key="classes", value=json.dumps(labels.tolist()))
     return proto
 
 
-def _labelled(places: Value, classes: np.ndarray) -> Outputs:
-    labels = portable_labels(classes)
-    return {"predictions": (places.graph.op("Gather", labels, places), labels.dtype, [])}
+def _labels(fitted: Curve | Machine) -> np.ndarray | None:
+    if isinstance(fitted, Machine) and fitted.formulation == "one_class":
+        return np.array([-1, 1], np.int64)
+    return None if fitted.classes is None else portable_labels(fitted.classes)
+
+
+def _cells_per_row(fitted: Curve | Machine) -> int:
+    if isinstance(fitted, Curve):
+        return len(fitted.coef)
+    kernel_values = getattr(fitted.vectors, "nnz", len(fitted.support)) * (fitted.coef is None)
+    return max(kernel_values, len(fitted.n_support) ** 2)
+
+
+def _by_blocks(fitted: Curve | Machine, X: Value) -> Outputs:
+    """Pad the rows to equal blocks and take one at a time, which bounds the working memory."""
+    outputs: Outputs = {}
+
+    def of_block(block: Value) -> list[Value]:
+        outputs.update(
+            _curve(fitted, block) if isinstance(fitted, Curve) else _machine(fitted, block)
+        )
+        return [value for value, _ in outputs.values()]
+
+    graph, rows = X.graph, X.rows()
+    blocks = rows / [max(1, _BLOCK_CELLS // _cells_per_row(fitted))] + [1]
+    size = ((rows + blocks - [1]) / blocks).op("Max", [1])
+    padded = X.op("Pad", graph.op("Concat", [0, 0], blocks * size - rows, [0], axis=0))
+    stacked = padded.op("Reshape", graph.op("Concat", blocks, size, [fitted.columns], axis=0))
+    results = graph.scan(of_block, stacked)
+    return {
+        name: (result.op("Reshape", [-1, *shape]).op("Slice", [0], rows, [0]), shape)
+        for result, (name, (_, shape)) in zip(results, outputs.items(), strict=True)
+    }
 
 
 def _curve(curve: Curve, X: Value) -> Outputs:
@@ -60,11 +97,11 @@ def _curve(curve: Curve, X: Value) -> Outputs:
             factors.append(factors[-1] * ((x - node) * scale))
         terms = terms * X.graph.op("Concat", *factors, axis=1).take(curve.powers[:, column])
     if curve.classes is None:
-        return {"predictions": (terms.sum(1), np.float64, [])}
+        return {"predictions": (terms.sum(1), [])}
     height = X.take(curve.columns - 1) - terms.sum(1)
-    places = (height > 0.0).op("Where", curve.upper, 1 - curve.upper)
-    scores = height if curve.upper else height.op("Neg")
-    return _labelled(places, curve.classes) | {"scores": (scores, np.float64, [])}
+    above = (height > 0.0).as_double()
+    places, scores = (above, height) if curve.upper else (1.0 - above, height.op("Neg"))
+    return {"predictions": (places, []), "scores": (scores, [])}
 
 
 def _machine(machine: Machine, X: Value) -> Outputs:
@@ -73,9 +110,8 @@ def _machine(machine: Machine, X: Value) -> Outputs:
         return _classifier(machine, values)
     value = values.take(0)
     if machine.formulation != "one_class":
-        return {"predictions": (value, np.float64, [])}
-    side = (value >= 0.0).op("Where", 1, -1)
-    return {"predictions": (side, np.int64, []), "scores": (value, np.float64, [])}
+        return {"predictions": (value, [])}
+    return {"predictions": ((value >= 0.0).as_double(), []), "scores": (value, [])}
 
 
 def _leads(values: Value, count: int) -> Value:
@@ -100,19 +136,19 @@ def _classifier(machine: Machine, values: Value) -> Outputs:
     outputs: Outputs = {}
     if machine.platt is not None:
         merit = _probabilities(machine, values * machine.platt[:, 0] + machine.platt[:, 1], order)
-        outputs["probabilities"] = merit, np.float64, [count]
+        outputs["probabilities"] = merit, [count]
     elif machine.break_ties:
         merit = _rest_scores(_leads(values, count), count)
     else:
         merit = _votes(_leads(values, count), machine.rank)
     if count == 2:
-        outputs["scores"] = values.take(0).op("Neg"), np.float64, []
+        outputs["scores"] = values.take(0).op("Neg"), []
     elif machine.one_against_rest:
-        outputs["scores"] = _rest_scores(_leads(values, count), count), np.float64, [count]
+        outputs["scores"] = _rest_scores(_leads(values, count), count), [count]
     else:
-        outputs["scores"] = values, np.float64, [len(machine.intercept)]
-    places = merit.take(order).op("ArgMax", axis=1, keepdims=0)
-    return _labelled(places, machine.classes[order]) | outputs
+        outputs["scores"] = values, [len(machine.intercept)]
+    best = merit.take(order).op("ArgMax", axis=1, keepdims=0)
+    return {"predictions": (best.graph.op("Gather", order.astype(np.float64), best), [])} | outputs
 
 
 def _probabilities(machine: Machine, odds: Value, order: np.ndarray) -> Value:
@@ -139,7 +175,7 @@ def _iterated(Q: Value, order: np.ndarray, sweeps: int) -> Value:
     """LIBSVM's coordinate steps. A row that meets its tolerance takes steps of zero."""
     count = len(order)
 
-    def sweep(p: Value, _: Value) -> Value:
+    def sweep(p: Value, _: Value) -> list[Value]:
         matrix = p.graph.adopt(Q)
         slope = (matrix * p.expand(1)).sum(2)
         level = (slope * p).sum(1, keep=True)
@@ -153,6 +189,6 @@ def _iterated(Q: Value, order: np.ndarray, sweeps: int) -> Value:
             level = (level + step * (step * curvature + own * 2.0)) / (total * total)
             slope = (slope + step * row) / total
             p = (p + step * np.eye(1, count, i)) / total
-        return p
+        return [p]
 
-    return Q.graph.scan(sweep, np.zeros(sweeps), start=Q.filled(np.full(count, 1 / count)))
+    return Q.graph.scan(sweep, np.zeros(sweeps), start=Q.filled(np.full(count, 1 / count)))[0]

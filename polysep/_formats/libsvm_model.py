@@ -108,7 +108,7 @@ def _read_machine(text: TextIO, n_features: int | None, zero_based: Any) -> Mach
 
     parser = RowParser(count - 1, "a coefficient", index_limit(n_features), header.lines + 1)
     if not parse_rows(text, parser):
-        raise ValueError("its last line has no line end, so it is probably cut short")
+        raise ValueError("it looks cut short, as its last line has no line end; if whole, add one")
     vectors, weights = parsed_table(parser, n_features, zero_based)
     if vectors.shape[0] != total:
         raise ValueError(f"total_sv is {total}, but {vectors.shape[0]} support vectors follow")

@@ -1,7 +1,7 @@
 """``save`` and ``load``: an estimator as its name, its parameters and its fitted state.
 
 Saved files outlive versions. Whoever renames or reshapes a fitted attribute must translate the old
-form here; the files in tests/saved_models fail until then.
+form here; the files in tests/version_1 fail until then.
 """
 
 from __future__ import annotations

@@ -55,9 +55,9 @@ def check_model(model: Any) -> None:
 
 def _check_names(model: Any) -> None:
     columns = check_integer("n_features_in_", model.n_features_in_, 1, 2**31 - 1)
-    names = getattr(model, "feature_names_in_", None)
-    if names is not None and not (
-        np.shape(names) == (columns,) and all(isinstance(name, str) for name in names)
+    if hasattr(model, "feature_names_in_") and not (
+        np.shape(model.feature_names_in_) == (columns,)
+        and all(isinstance(name, str) for name in model.feature_names_in_)
     ):
         raise ValueError(f"feature_names_in_ must hold {columns} names")
     if hasattr(model, "classes_"):
