@@ -63,6 +63,7 @@ RECIPES = {
     "one class": (lambda: ps.OneClassSVM(nu=0.3), "plain", None),
     "search": (lambda: ps.SVCCV([1, 4], [0.1, 0.5], cv=3), "frame", TWO),
     "scaled": (lambda: ps.Standardized(ps.SVC(probability=True)), "units", AWKWARD[FOUR]),
+    "scaled column": (lambda: ps.Standardized(ps.SVR(gamma=1 + 1e-9)), "far column", TARGET),
     "scaled, sparse": (lambda: ps.Standardized(ps.SVR()), "mixed", TARGET),
     "scaled search": (lambda: ps.Standardized(ps.SVCCV([1, 4], kernel="linear")), "units", TWO),
 }

@@ -176,7 +176,7 @@ def test_no_file_is_replaced_unless_all_can_be(path):
         ("total_sv 3", "total_sv 2000000000", "but 3 support vectors follow"),
         ("nr_sv 1 1 1", "nr_sv 1 1 2", "adds up to 4"),
         ("nr_sv 1 1 1", "nr_sv 3 1 -1", "nr_sv must hold integers"),
-        ("3:2", "2000000000:2", "line 14: the index"),
+        ("3:2", "99999999:2", "line 14: the index"),
         ("-1 1 2:1", "-1 2:1", "line 13: expected a finite number as a coefficient"),
         ("label 5 9 2", "label 5 9 5", "given twice"),
         ("gamma 0.5\n", "", "no gamma"),

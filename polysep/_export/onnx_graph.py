@@ -29,7 +29,7 @@ def _looks_neutral(operand: Any) -> bool:
 
 def _operator(kind: str, reflected: bool = False) -> Callable[[Value, Any], Value]:
     def apply(value: Value, other: Any) -> Value:
-        if _looks_neutral(other):
+        if kind != "MatMul" and _looks_neutral(other):
             other = value.graph.op("Expand", other, value.op("Shape"))
         return value.graph.op(kind, *((other, value) if reflected else (value, other)))
 

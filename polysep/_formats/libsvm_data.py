@@ -60,10 +60,10 @@ def parse_rows(text: TextIO, parser: RowParser) -> bool:
     return ended
 
 
-def index_limit(n_features: int | None) -> int:
+def index_limit(n_features: int | None, default: int = MAX_UNANNOUNCED_INDEX) -> int:
     """The highest index to accept from a file."""
     if n_features is None:
-        return MAX_UNANNOUNCED_INDEX
+        return default
     return check_integer("n_features", n_features, 1, MAX_FEATURES)
 
 

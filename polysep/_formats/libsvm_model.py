@@ -34,6 +34,7 @@ KERNEL_PARAMETERS = {
 _KEYS = {"svm_type", "kernel_type", "degree", "gamma", "coef0", "nr_class", "total_sv", "rho"}
 _KEYS |= {"label", "probA", "probB", "prob_density_marks", "nr_sv"}
 INT_LIMIT = 2**31
+_MAX_UNANNOUNCED_INDEX = 2**24  # lower than in data, as predicting takes a number per column
 
 
 class _Header:
@@ -106,7 +107,8 @@ def _read_machine(text: TextIO, n_features: int | None, zero_based: Any) -> Mach
         raise ValueError(f"nr_class is {count}, which leaves no model of this svm_type")
     rho = header.numbers("rho", count * (count - 1) // 2)
 
-    parser = RowParser(count - 1, "a coefficient", index_limit(n_features), header.lines + 1)
+    limit = index_limit(n_features, _MAX_UNANNOUNCED_INDEX)
+    parser = RowParser(count - 1, "a coefficient", limit, header.lines + 1)
     if not parse_rows(text, parser):
         raise ValueError("it looks cut short, as its last line has no line end; if whole, add one")
     vectors, weights = parsed_table(parser, n_features, zero_based)
@@ -114,7 +116,7 @@ def _read_machine(text: TextIO, n_features: int | None, zero_based: Any) -> Mach
         raise ValueError(f"total_sv is {total}, but {vectors.shape[0]} support vectors follow")
     columns, support = max(vectors.shape[1], 1), np.arange(total)
     if kernel[0] == "precomputed":
-        support, vectors = _training_rows(vectors, n_features), None
+        support, vectors = _training_rows(vectors, limit), None
         columns = n_features or int(support.max(initial=0)) + 1
     else:
         vectors.resize(total, columns)
@@ -125,10 +127,10 @@ def _read_machine(text: TextIO, n_features: int | None, zero_based: Any) -> Mach
     return _with_classes(machine, header, count) if classifies else machine
 
 
-def _training_rows(vectors: Any, n_features: int | None) -> np.ndarray:
+def _training_rows(vectors: Any, limit: int) -> np.ndarray:
     """Under a precomputed kernel, a vector is its row's number in the training data."""
     numbers = vectors.data
-    valid = (numbers >= 1) & (numbers <= index_limit(n_features)) & (numbers % 1 == 0)
+    valid = (numbers >= 1) & (numbers <= limit) & (numbers % 1 == 0)
     if (np.diff(vectors.indptr) != 1).any() or not valid.all():
         raise ValueError("with a precomputed kernel, each support vector must be 0:ROW_NUMBER")
     return numbers.astype(np.intp) - 1

@@ -102,8 +102,8 @@ cdef class RowParser:
                 index = index * 10 + (at[0] - c"0")
                 at += 1
             if index > self.max_index:
-                self.refuse(f"the index in {quoted_word(word)} is above {self.max_index:,}, "
-                            "the most that n_features allows")
+                self.refuse(f"the index in {quoted_word(word)} is above {self.max_index:,}; "
+                            "if there are that many columns, say so with n_features")
             if at == word or at[0] != c":":
                 self.refuse(f"expected index:value, found {quoted_word(word)}")
             if index <= previous:
