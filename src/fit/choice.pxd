@@ -9,6 +9,10 @@ from ..solvers.dual cimport Certificate, Dual, Limits
 from .svm_types cimport SolverKind, SvmSettings
 
 
+cdef enum:
+    TINY = 64  # examples: so few that the exact optimum costs only microseconds more
+
+
 cdef struct Attempt:
     const SvmSettings* settings
     const Space* space
@@ -17,6 +21,7 @@ cdef struct Attempt:
     double* coef  # receives w for the linear kernel; NULL for the others
     Certificate* certificate
     SolverKind solver  # the one to start with, and afterwards the one that finished
+    bint is_tiny
     Control* control
 
 
@@ -28,7 +33,7 @@ cdef SolverKind first_solver(
 cdef Status open_space(
     const SvmSettings* settings,
     const Matrix* X,
-    Py_ssize_t variables,
+    bint wants_quick,
     Space* out,
     Arena* arena,
     Control* control,

@@ -15,7 +15,6 @@ from .svm_types cimport AUTO, COORDINATE, EXTERNAL, INTERIOR, SMO
 
 
 cdef enum:
-    TINY = 64  # variables: so few that the exact optimum costs only microseconds more
     SAMPLE = 64
 
 
@@ -56,7 +55,7 @@ cdef bint float32_keeps_the_data(const Points* points) noexcept nogil:
 cdef Status open_space(
     const SvmSettings* settings,
     const Matrix* X,
-    Py_ssize_t variables,
+    bint wants_quick,
     Space* out,
     Arena* arena,
     Control* control,
@@ -65,7 +64,7 @@ cdef Status open_space(
     out.exact = new_points(&settings.kernel, X, arena)
     out.exact.symmetric = True
     out.quick, out.shrinking = out.exact, settings.shrinking
-    out.has_quick = variables > TINY and first_solver(settings, X, variables) == SMO
+    out.has_quick = wants_quick
     if arena.failed:
         return NO_MEMORY
     if out.has_quick:
@@ -98,10 +97,10 @@ cdef Status run_smo(Attempt* attempt, int64_t patience, bint quick) noexcept nog
     cdef Limits limits = what_is_left(attempt)
     cdef bint impatient = not 0 <= limits.max_iter <= patience
     cdef Space space = attempt.space[0]
-    space.has_quick &= quick and attempt.dual.size > TINY
+    space.has_quick &= quick
     if impatient:
         limits.max_iter = patience
-    if attempt.dual.size <= TINY:
+    if attempt.is_tiny:
         limits.tol = min(limits.tol, max(1e-7 * limits.tol, 1e-10))
     cdef Status status = solve_by_decomposition(
         &space, attempt.dual, &limits, attempt.certificate, attempt.control

@@ -58,7 +58,7 @@ cdef void settle_total(Dual* dual, double sign, double total) noexcept nogil:
     for sweep in range(2):
         for i in range(dual.size):
             size, limit = sign * dual.beta[i], sign * dual.bound[i]
-            if fabs(missing) <= 1e-3 * ROUNDING * total:
+            if fabs(missing) <= sweep * 0.1 * ROUNDING * total:  # a crumb must not free a variable
                 return
             if limit > 0 and (sweep or 0 < size < limit):
                 room = limit - size if missing > 0 else -size
@@ -201,16 +201,22 @@ cdef Terms list_terms(
     cdef const Py_ssize_t* member_starts = training.examples.member_starts
     cdef const Py_ssize_t* example = reduction.example
     cdef const Dual* dual = &reduction.dual
-    cdef Py_ssize_t most = 0, i
-    cdef double beta = 0
+    cdef Py_ssize_t most = 0, support = 0, i
+    cdef bint has_twins = dual.size > 1 and example[0] == example[1]
+    cdef double beta
     for i in range(dual.size):
+        support += dual.beta[i] != 0
         most += (dual.beta[i] != 0) * (member_starts[example[i] + 1] - member_starts[example[i]])
-    cdef Terms terms = Terms(0, take_indices(arena, most), take_doubles(arena, most))
-    for i in range(0 if arena.failed else dual.size):
-        beta += dual.beta[i]
-        if i + 1 < dual.size and example[i + 1] == example[i]:
-            continue
+    cdef Terms terms = Terms(0, take_indices(arena, most + 1), take_doubles(arena, most + 1))
+    if arena.failed:
+        return terms
+    if most == support and not has_twins:  # nothing was merged
+        for i in range(dual.size):
+            terms.row[terms.count], terms.beta[terms.count] = dual.row[i], scale * dual.beta[i]
+            terms.count += dual.beta[i] != 0
+        return terms
+    for i from 0 <= i < dual.size by 1 + has_twins:
+        beta = dual.beta[i] + (dual.beta[i + 1] if has_twins else 0)
         if beta != 0:
             share_out(training, example[i], beta, dual.bound[i], scale, &terms)
-        beta = 0
     return terms

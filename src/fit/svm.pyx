@@ -1,4 +1,3 @@
-from libc.math cimport fabs, isinf
 from libc.string cimport memset
 
 from ..kernels.function cimport LINEAR, PRECOMPUTED
@@ -11,147 +10,18 @@ from ..runtime.arena cimport (
     take_indices,
     take_zeroed,
 )
-from ..runtime.matrix cimport Matrix, is_sparse
+from ..runtime.matrix cimport Matrix, dense_matrix, is_sparse
 from ..runtime.pool cimport run_tasks, workers_for
-from ..runtime.status cimport (
-    CANCELLED,
-    DEGENERATE,
-    NO_MEMORY,
-    NOT_SEPARABLE,
-    OK,
-    STALLED,
-    has_result,
-)
-from ..solvers.checked cimport Space
+from ..runtime.status cimport CANCELLED, NO_MEMORY, OK, has_result
 from ..solvers.decomposition cimport memory_wanted
-from ..solvers.dual cimport Certificate, Dual
-from .choice cimport Attempt, first_solver, open_space, solve_dual
+from ..solvers.dual cimport Certificate
+from .choice cimport TINY, first_solver, open_space
 from .compress cimport compressed
 from .examples cimport Examples, group_of, group_size, list_examples
-from .reduction cimport (
-    Reduction,
-    Terms,
-    Training,
-    find_contradiction,
-    list_terms,
-    nu_margin,
-    reduce_pair,
-)
-from .svm_types cimport (
-    C_SVC,
-    EXTERNAL,
-    NU_SVC,
-    ONE_CLASS,
-    SMO,
-    Expansion,
-    SolverKind,
-    coef_row,
-    coef_rows,
-    pair_count,
-)
-
-
-cdef struct Pair:
-    Py_ssize_t groups[2]
-    Arena arena
-    Terms terms
-    Status status
-
-
-cdef struct Fit:
-    Training training
-    Space space
-    double pair_memory
-    Pair* pairs
-    SvmModel* model
-    Control* control
-    bint failed
-
-
-cdef Status solve_nu_svc(Attempt* attempt) noexcept nogil:
-    """Tightens the tolerance until it holds on the scale where the margins are at ±1."""
-    cdef double tol = attempt.limits.tol, margin, noise
-    cdef Status status = solve_dual(attempt)
-    while has_result(status):
-        margin = nu_margin(attempt.certificate)
-        if status != OK or attempt.certificate.violation <= tol * margin:
-            noise = 1e-13 * fabs(attempt.certificate.bias[0])
-            if status == STALLED:
-                noise = max(noise, attempt.certificate.violation)
-            return status if margin > noise else DEGENERATE
-        if attempt.limits.tol < 1e-13:
-            return DEGENERATE
-        attempt.limits.tol = max(0.8 * tol * margin, 0.003 * attempt.limits.tol)
-        status = solve_dual(attempt)
-    return status
-
-
-cdef void rescale(Certificate* certificate, const Dual* dual, double scale) noexcept nogil:
-    """Restates a ν-SVC certificate as that of the C-SVC with the same solution."""
-    cdef double total = 0
-    cdef Py_ssize_t i
-    for i in range(dual.size):
-        total += fabs(dual.beta[i])
-    certificate.violation *= scale
-    certificate.gap *= scale * scale
-    certificate.norm_squared *= scale * scale
-    certificate.objective = scale * total - 0.5 * certificate.norm_squared
-
-
-cdef Status fit_pair(Fit* fit, Py_ssize_t number, Arena* arena) noexcept nogil:
-    cdef const SvmSettings* settings = fit.training.settings
-    cdef const Matrix* X = fit.training.data.X
-    cdef Expansion* expansion = &fit.model.expansion
-    cdef Certificate* certificate = &fit.model.certificates[number]
-    cdef Pair* pair = &fit.pairs[number]
-    cdef Reduction reduction
-    cdef Status status = reduce_pair(
-        &fit.training, pair.groups[0], pair.groups[1], &reduction, arena
-    )
-    if status != OK:
-        return status
-    cdef Attempt attempt = Attempt(
-        settings,
-        &fit.space,
-        &reduction.dual,
-        settings.limits,
-        NULL,
-        certificate,
-        first_solver(settings, X, reduction.dual.size),
-        fit.control,
-    )
-    attempt.limits.memory = fit.pair_memory
-    if expansion.coef != NULL:
-        attempt.coef = expansion.coef + number * X.columns
-    elif settings.kernel.kind == LINEAR:
-        attempt.coef = take_doubles(arena, X.columns)
-    if arena.failed:
-        return NO_MEMORY
-
-    cdef bint is_hard = settings.formulation == C_SVC and isinf(settings.C)
-    if is_hard and find_contradiction(&fit.training, &reduction):
-        status = NOT_SEPARABLE
-    else:
-        status = solve_nu_svc(&attempt) if settings.formulation == NU_SVC else solve_dual(&attempt)
-
-    cdef double scale = 1
-    cdef Py_ssize_t j
-    if settings.formulation == NU_SVC and has_result(status):
-        scale = 1 / nu_margin(certificate)
-        rescale(certificate, &reduction.dual, scale)
-    if reduction.groups[0] != pair.groups[0]:
-        scale = -scale
-    if has_result(status):
-        fit.model.solvers[number] = attempt.solver
-        expansion.intercept[number] = scale * 0.5 * (certificate.bias[0] + certificate.bias[1])
-        if settings.formulation == ONE_CLASS and status == OK:
-            # Rows on the edge belong inside, or the solver's error would choose their side.
-            expansion.intercept[0] += certificate.violation + 1e-13 * fabs(certificate.bias[0])
-        for j in range(X.columns if expansion.coef != NULL else 0):
-            attempt.coef[j] *= scale
-    if has_result(status) or status == NOT_SEPARABLE:
-        pair.terms = list_terms(&fit.training, &reduction, scale, &pair.arena)
-    return NO_MEMORY if pair.arena.failed else status
+from .gram cimport fill_gram
+from .pair cimport Fit, Pair, fit_pair
+from .reduction cimport Training
+from .svm_types cimport EXTERNAL, SMO, Expansion, SolverKind, coef_row, coef_rows, pair_count
 
 
 cdef void pair_task(void* context, Py_ssize_t number, int _worker) noexcept nogil:
@@ -177,7 +47,7 @@ cdef Py_ssize_t largest_pair(const Training* training) noexcept nogil:
 
 
 cdef Status fit_pairs(Fit* fit) noexcept nogil:
-    cdef const SvmSettings* settings = fit.training.settings
+    cdef const SvmSettings* settings = &fit.solving
     cdef Py_ssize_t groups = fit.training.data.groups, pairs = pair_count(groups), number = 0, i, j
     for i in range(groups):
         for j in range(i + 1, groups):
@@ -284,6 +154,34 @@ cdef const Py_ssize_t* start_columns(const SvmData* data, Arena* arena) noexcept
     return column
 
 
+cdef Status prepare_kernel(Fit* fit, Arena* arena) noexcept nogil:
+    """Pairs share the converted rows. Those of small classes, which each need most of their block,
+    share one whole kernel matrix if it fits in half the cache."""
+    cdef const SvmData* data = fit.training.data
+    cdef const Matrix* X = data.X
+    cdef SvmSettings* solving = &fit.solving
+    solving[0] = fit.training.settings[0]
+    cdef bint by_smo = first_solver(solving, X, largest_pair(&fit.training)) == SMO
+    cdef bint has_values = solving.kernel.kind != LINEAR and solving.kernel.kind != PRECOMPUTED
+    cdef double size = 8.0 * X.rows * X.rows
+    cdef double stored = X.starts[X.rows] / <double> X.rows if is_sparse(X) else X.columns
+    cdef bint small_classes = data.groups > 3 and X.rows <= data.groups * min(20 + stored, 150.0)
+    cdef double* values
+    cdef Status status
+    if by_smo and has_values and small_classes and 2 * size <= solving.limits.memory:
+        values = take_doubles(arena, X.rows * X.rows)
+        if arena.failed:
+            return NO_MEMORY
+        status = fill_gram(&solving.kernel, X, X, values, False, fit.control)
+        if status != OK:
+            return status
+        fit.shared = dense_matrix(values, X.rows, X.rows)
+        X, solving.kernel.kind = &fit.shared, PRECOMPUTED
+        solving.limits.memory -= size
+    by_smo &= fit.training.examples.count > TINY
+    return open_space(solving, X, by_smo, &fit.space, arena, fit.control)
+
+
 cdef Status run_fit(Fit* fit, Arena* arena) noexcept nogil:
     cdef const SvmData* data = fit.training.data
     cdef const SvmSettings* settings = fit.training.settings
@@ -297,9 +195,7 @@ cdef Status run_fit(Fit* fit, Arena* arena) noexcept nogil:
     if data.start != NULL:
         fit.training.start_column = start_columns(data, arena)
     if status == OK:
-        status = open_space(
-            settings, data.X, largest_pair(&fit.training), &fit.space, arena, fit.control
-        )
+        status = prepare_kernel(fit, arena)
     if status == OK:
         status = fit_pairs(fit)
     return NO_MEMORY if has_result(status) and not assemble(fit, arena) else status
