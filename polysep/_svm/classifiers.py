@@ -18,6 +18,8 @@ from polysep._svm.model import finite_attribute, map_decisions
 from polysep._svm.problem import Problem
 from polysep._threads import thread_count
 
+MOST_CLASSES = 4096  # eight million pairs
+
 
 def _wants_probability(model: BaseSVC) -> bool:
     # "deprecated" is scikit-learn's default, which arrives with its get_params().
@@ -60,6 +62,11 @@ class BaseSVC(BaseSVM, Classifier):
         self._finish(X, problem, fitted)
 
     def _class_problem(self, table: Any, labels: Labels, weight: np.ndarray | None) -> Problem:
+        if len(labels.classes) > MOST_CLASSES:
+            raise ValueError(
+                f"y has {len(labels.classes)} classes, and a machine for each pair is only built "
+                f"for up to {MOST_CLASSES}; did you mean a regression?"
+            )
         check_choice("decision_function_shape", self.decision_function_shape, ("ovr", "ovo"))
         check_flag("break_ties", self.break_ties)
         if self.probability != "deprecated":

@@ -86,13 +86,14 @@ class Grid:
                     with self._lock:
                         progress(next(done), scores.size)
 
-        run_all(climb, list(np.ndindex(scores.shape[1:]))[::-1], self.folds[0].problem)
+        tasks = list(np.ndindex(scores.shape[1:]))[::-1]  # large gammas are the slowest
+        run_all(climb, tasks, self.folds[0].problem, len(self.folds if shared else tasks))
         return scores, seconds
 
     def _shared_matrices(self, largest_C: float, gammas: list[Any]) -> dict[int, SharedMatrix]:
         """By the gamma's place. One given by name differs from fold to fold, so it has none."""
         bound = largest_C * max(np.max(fold.labels.weight) for fold in self.folds)
-        if not (self.by_votes and worth_sharing(self.folds[0].problem, bound, len(self.folds))):
+        if not (self.by_votes and worth_sharing(self.folds[0].problem, bound)):
             return {}
         numbers = (place for place, gamma in enumerate(gammas) if not isinstance(gamma, str))
         return {place: SharedMatrix(self.table, len(self.folds)) for place in numbers}

@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from polysep._checks import as_floats, check_table, is_sparse
+from polysep._core.bindings.scan import all_finite
 from polysep._core.bindings.svm import Fitted, Predictor
 from polysep._estimator import Estimator
 from polysep._svm.problem import Kernel, Problem
@@ -235,7 +236,7 @@ def finite_attribute(state: dict[str, Any], name: str) -> np.ndarray:
     if is_sparse(values) and values.nnz:
         values = check_table(values, sparse=True, name=name)
     values = np.array(as_floats(dense(values), name), np.float64, order="C")
-    if not np.isfinite(values).all():
+    if not all_finite(values.reshape(-1)):
         raise ValueError(f"{name} contains NaN or infinity")
     return values
 

@@ -10,30 +10,43 @@ from polysep._svm.problem import Problem
 
 Share = dict[str, Any]  # the settings of a problem that a task must take over
 _FEW_ROWS = 200  # below this, starting a thread costs more than it saves
+_BLOCK_MEGABYTES = 16
 
 
 class _Abandoned(Exception):
     """Stops a fit because another has failed or was interrupted."""
 
 
-def run_all(task: Callable[[Any, Share], None], items: Sequence[Any], problem: Problem) -> None:
-    """Call ``task(item, share)`` for each item, within the problem's threads and memory."""
-    threads, memory = problem.settings["threads"], problem.settings["cache_size"]
-    workers = min(threads, len(items)) if problem.X.shape[0] >= _FEW_ROWS else 1
+def _memory_shares(problem: Problem, most: int) -> int:
+    """How many fits the cache can serve. The thread count has no say, lest it change a result."""
+    rows = problem.X.shape[0]
+    kept_rows = min(rows, 2000 + rows // 8) if problem.is_wide() else 0
+    wanted = _BLOCK_MEGABYTES + 4 * kept_rows * rows / 2**20
+    return max(1, min(most, int(problem.settings["cache_size"] / wanted)))
+
+
+def run_all(
+    task: Callable[[Any, Share], None], items: Sequence[Any], problem: Problem, most: int
+) -> None:
+    """Call ``task(item, share)`` for each item, at ``most`` that many at once."""
+    threads, shares = problem.settings["threads"], _memory_shares(problem, most)
+    workers = min(threads, shares) if problem.X.shape[0] >= _FEW_ROWS else 1
+    stragglers = len(items) % workers
     errors: list[BaseException] = []
-    pending = list(reversed(items))
+    pending = iter(range(len(items)))
 
     def watch(*_: object) -> None:
         if errors:
             raise _Abandoned
 
-    share = {"threads": threads // workers, "cache_size": memory / workers, "on_progress": watch}
-
     def work() -> None:
         try:
-            for item in iter(lambda: _pop(pending), None):
+            for number in pending:
                 watch()
-                task(item, share)
+                # The last tasks take over the threads that have nothing left to start.
+                running = stragglers if number >= len(items) - stragglers else workers
+                share = {"threads": threads // running, "on_progress": watch}
+                task(items[number], share | {"cache_size": problem.settings["cache_size"] / shares})
         except BaseException as error:
             errors.append(error)
 
@@ -48,11 +61,7 @@ def run_all(task: Callable[[Any, Share], None], items: Sequence[Any], problem: P
         errors.append(error)
         raise
     if errors:
-        raise errors[0]
-
-
-def _pop(pending: list[Any]) -> Any:
-    try:
-        return pending.pop()
-    except IndexError:
-        return None
+        try:
+            raise errors[0]
+        finally:
+            errors.clear()  # or the traceback would keep every fit's arrays in a cycle

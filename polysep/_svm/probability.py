@@ -43,7 +43,7 @@ def calibrate(
             lambda block, part: np.take_along_axis(block, pairs[codes[held[part]]], axis=1),
         ).T
 
-    run_all(hold_out, range(folds.max() + 1), problem)
+    run_all(hold_out, range(folds.max() + 1), problem, FOLDS)
     counted = np.ones(len(rows)) if sample_weight is None else sample_weight[rows]
     return sigmoids(values, counts, counted, problem.settings["threads"])
 

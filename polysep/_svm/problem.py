@@ -13,6 +13,7 @@ Kernel = tuple[str, int, float, float]  # name, degree, gamma, coef0
 
 WITH_MODEL = ("ok", "iteration_limit", "stalled")
 _ROWS_SHOWN = 12
+_WIDE_TERMS = 48
 
 
 class Problem:
@@ -56,6 +57,11 @@ class Problem:
             f"{cause} at a KKT violation of {fitted.violation.max():.3g}, with "
             f"tol={self.settings['tol']:g}. Scaling the columns or lowering C usually helps."
         )
+
+    def is_wide(self) -> bool:
+        """Whether a kernel value takes longer to compute than to read from memory."""
+        terms = self.X.size / self.X.shape[0]  # a sparse matrix's size is its count of non-zeros
+        return terms >= _WIDE_TERMS and self.settings["kernel"][0] != "precomputed"
 
     def largest_nu(self) -> float:
         """The limit of a classifier's nu: twice the lighter class's share of the worst pair."""

@@ -12,23 +12,20 @@ from typing import Any
 
 import numpy as np
 
-from polysep._checks import is_sparse
 from polysep._core.bindings.gram import gram
 from polysep._svm.problem import Kernel, Problem
 
-_LEAST_TERMS = 48  # in a row
 _BLOCK_ROWS = 96
 _ROUNDING = 2.0**-25
 
 
-def worth_sharing(problem: Problem, largest_bound: float, folds: int) -> bool:
-    X, settings = problem.X, problem.settings
-    rows = X.shape[0]
-    alive = 1 + math.ceil(settings["threads"] / folds)  # matrices in use at one time
+def worth_sharing(problem: Problem, largest_bound: float) -> bool:
+    """Two matrices must fit in the cache, and their rounding must not matter at this ``tol``."""
+    rows, settings = problem.X.shape[0], problem.settings
     return (
         settings["kernel"][0] == "rbf"
-        and (X.nnz if is_sparse(X) else X.size) >= _LEAST_TERMS * rows
-        and 4 * rows * rows * alive <= 0.8 * settings["cache_size"] * 2**20
+        and problem.is_wide()
+        and 2 * 4 * rows * rows <= 0.75 * settings["cache_size"] * 2**20
         and _ROUNDING * largest_bound * math.sqrt(rows) <= 2 * settings["tol"]
     )
 

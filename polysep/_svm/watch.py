@@ -16,8 +16,9 @@ from polysep._checks import is_sparse
 def _parts(value: Any) -> list[np.ndarray]:
     if not is_sparse(value):
         return [np.asarray(value, order="C")]
-    stored = (value.data, value.indices, value.indptr) if value.format == "csr" else value.nonzero()
-    return [np.asarray(part, order="C") for part in (value.shape, *stored)]
+    value = value.tocsr()
+    stored = value.shape, value.data, value.indices, value.indptr
+    return [np.asarray(part, order="C") for part in stored]
 
 
 class Snapshot:

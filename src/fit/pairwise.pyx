@@ -61,7 +61,7 @@ cdef Sigmoid descend(const Side* sides, double centre, Sigmoid best, double weig
     return best
 
 
-cdef Sigmoid fit_sigmoid(Side* sides) noexcept nogil:
+cdef Sigmoid fit_sigmoid(Side* sides, Py_ssize_t classes) noexcept nogil:
     cdef double totals[2]
     cdef double centre = 0
     cdef Py_ssize_t side, row
@@ -72,9 +72,9 @@ cdef Sigmoid fit_sigmoid(Side* sides) noexcept nogil:
             centre += sides[side].weights[row] * sides[side].values[row]
     cdef double weight = totals[0] + totals[1]
     centre /= weight
-    # Platt's targets stop short of certainty by one imagined row of each class. Where weights
-    # average less than a row, as when they sum to 1, that row shrinks with them.
-    cdef double unit = min(1.0, weight / (sides[0].count + sides[1].count))
+    # Platt's targets stop short of certainty by one imagined mistake of each class, which its pairs
+    # share. Where weights average less than a row, as when they sum to 1, it shrinks with them.
+    cdef double unit = min(1.0, weight / (sides[0].count + sides[1].count)) / (classes - 1)
     sides[0].target = (totals[0] + unit) / (totals[0] + 2 * unit)
     sides[1].target = unit / (totals[1] + 2 * unit)
     cdef double prior = (totals[0] * sides[0].target + totals[1] * sides[1].target) / weight
@@ -109,7 +109,7 @@ cdef void fit_pair(void* context, Py_ssize_t pair, int worker) noexcept nogil:
         j -= job.held.classes - i - 1
     cdef Side sides[2]
     sides[0], sides[1] = side_of(job.held, i, j), side_of(job.held, j, i)
-    cdef Sigmoid sigmoid = fit_sigmoid(sides)
+    cdef Sigmoid sigmoid = fit_sigmoid(sides, job.held.classes)
     job.slopes[pair], job.offsets[pair] = sigmoid.slope, sigmoid.offset
 
 

@@ -50,6 +50,8 @@ def test_impossible_problems_name_their_cause(sample):
         SVC(kernel="poly", gamma=1).fit(X * 1e200, y)
     with pytest.raises(ValueError, match=r"'coordinate'.*rbf"):
         SVC(solver="coordinate").fit(X, y)
+    with pytest.raises(ValueError, match="5000 classes"):
+        SVC().fit(np.zeros((5000, 1)), range(5000))
     with pytest.raises(ValueError, match="square"):
         SVC(kernel="precomputed").fit(X, y)
     with pytest.raises(ValueError, match="returned shape"):
@@ -127,6 +129,7 @@ def test_inconsistent_attributes_are_refused(name, sample):
 
 def test_support_outside_a_precomputed_kernel_is_refused():
     model = SVC(kernel="precomputed").fit(np.eye(4), [0, 0, 1, 1])
+    assert model.support_vectors_.size == 0
     model.support_[0] = 4
     with pytest.raises(ValueError, match="support_"):
         model.predict(np.eye(4))

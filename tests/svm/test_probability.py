@@ -8,7 +8,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 from sklearn.calibration import CalibratedClassifierCV
+from sklearn.datasets import load_wine
 from sklearn.metrics import log_loss
+from sklearn.model_selection import ShuffleSplit, cross_val_score
+from sklearn.preprocessing import scale
 
 from polysep import SVC, NotFittedError, NuSVC
 from polysep._core.bindings.pairwise import couple, sigmoids
@@ -61,6 +64,16 @@ def test_log_loss_matches_calibrated_classifier(classes, sample):
         for model in (SVC(probability=True), peer)
     )
     assert ours <= theirs * 1.005
+
+
+def test_log_loss_on_small_clear_classes():
+    X, y = load_wine(return_X_y=True)
+    cv = ShuffleSplit(8, test_size=0.3, random_state=0)
+    ours, theirs = (
+        cross_val_score(model, scale(X), y, cv=cv, scoring="neg_log_loss").mean()
+        for model in (SVC(probability=True), CalibratedClassifierCV(SVC(), ensemble=False))
+    )
+    assert ours >= theirs
 
 
 @pytest.mark.parametrize("classifier", [SVC, NuSVC])
