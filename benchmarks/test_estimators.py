@@ -1,4 +1,4 @@
-"""The other formulations, probabilities and the search, against scikit-learn and its Intel patch."""
+"""The other formulations, probabilities and the search, against scikit-learn and intelex."""
 
 import warnings
 

@@ -72,6 +72,7 @@ class BaseSVC(BaseSVM, Classifier):
         if self.probability != "deprecated":
             check_flag("probability", self.probability)
         if self.class_weight is not None and labels.weight is not None and not labels.weight.all():
+            # A class of weight zero is absent from gamma too.
             weight = (labels.weight > 0) * (1.0 if weight is None else weight)
         codes = labels.codes.astype(np.float64)
         return self._problem(table, codes, labels.weight, weight, len(labels.classes))

@@ -94,7 +94,7 @@ class SVCCV(Classifier):
         progress: Callable[[int, int], object] | None = None,
     ) -> Self:
         """Search and refit. ``groups`` go to the splitter; ``progress`` gets fits done and due."""
-        machine = self._machine(verbose=False)
+        machine = self._machine(gamma="auto", verbose=False)
         table = machine._check_training_table(X)
         weight = check_weights(sample_weight, table.shape[0])
         y = check_column(y, table.shape[0])
@@ -103,8 +103,8 @@ class SVCCV(Classifier):
         splits = check_splits(self.cv, X, y, groups, labels.codes, labels.weight, seed)
         Cs = _axis("Cs", self.Cs, _C_POWERS, 1.0, lambda C: check_number("C", C, 0, ends="(]"))
         gammas = self._gamma_axis(table, weight)
-        grid = Grid(machine, table, y, weight, splits, Scorer(self.scoring))
-        measured = grid.measure(Cs, gammas or ["auto"], progress or self._printer())
+        grid = Grid(machine, table, y, weight, Scorer(self.scoring))
+        measured = grid.measure(Cs, gammas or ["auto"], splits, progress or self._printer())
         results = _tabulate(Cs, gammas, *measured)
         best = int(results["rank_test_score"].argmin())
         chosen = results["params"][best]

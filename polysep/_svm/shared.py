@@ -19,9 +19,10 @@ _BLOCK_ROWS = 96
 _ROUNDING = 2.0**-25
 
 
-def worth_sharing(problem: Problem, largest_bound: float) -> bool:
+def worth_sharing(problem: Problem, largest_C: float) -> bool:
     """Two matrices must fit in the cache, and their rounding must not matter at this ``tol``."""
     rows, settings = problem.X.shape[0], problem.settings
+    largest_bound = largest_C * (1 if problem.weight is None else problem.weight.max())
     return (
         settings["kernel"][0] == "rbf"
         and problem.is_wide()

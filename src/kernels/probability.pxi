@@ -3,11 +3,13 @@ from libc.math cimport M_LN2, M_LOG2E
 from ..dispatch cimport PROBABILITY, register_table
 from ..lanes cimport (
     LANES,
+    REAL_BYTES,
     lane,
     lane_sum,
     load,
     load_some,
     power_of_two,
+    real,
     splat,
     vec,
     vmax,
@@ -15,20 +17,18 @@ from ..lanes cimport (
 )
 from ..probability cimport Coupling, Derivatives, ProbabilityKernels, Side, Sigmoid
 
+include "tile/exponential.pxi"
+
 cdef double LEAST_IN_PAIR = 1e-7  # LIBSVM's floor
 cdef double LEAST = 1e-15  # what rounding in the coupling leaves of a smaller probability
 
 
 cdef inline vec logistic(vec z) noexcept nogil:
     """1 / (1 + exp(z))."""
-    cdef vec shift = splat(1.5 * 2.0 ** 52 + 1023), rest = splat(1)
-    cdef int term
+    cdef vec scale, slope
     z = vmin(vmax(z, splat(-700)), splat(700))
-    cdef vec shifted = z * splat(M_LOG2E) + shift
-    z -= (shifted - shift) * splat(M_LN2)
-    for term in range(12, 0, -1):
-        rest = rest * (z * splat(1.0 / term)) + splat(1)
-    return splat(1) / (splat(1) + rest * power_of_two(shifted))
+    split_exponential(&z, M_LOG2E, &scale, &slope, 1)
+    return splat(1) / (splat(1) + scale * (slope * z + splat(1)))
 
 
 cdef void add_derivatives(
