@@ -1,4 +1,4 @@
-# The row-by-row arithmetic of the interior-point method. Lengths are whole vectors.
+# The row-by-row arithmetic of the interior-point method. Lengths are multiples of GRAIN.
 #
 # A row has a multiplier, kept as its `share` of the row's cost and the `rest` of it, and two
 # slacks: `excess` − `slack` is its shortfall r − aᵀw. On the central path, share·slack and
@@ -6,6 +6,10 @@
 
 from .algebra cimport Strip
 from .dispatch cimport INTERIOR, table_of
+
+
+cdef enum:
+    GRAIN = 16  # the most lanes that a vector has
 
 
 # The columns of a state, `stride` items apart. After predict(), the last two hold their step times

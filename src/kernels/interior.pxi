@@ -3,6 +3,7 @@ from polysep._core.kernels.dispatch cimport INTERIOR, register_table
 from polysep._core.kernels.interior cimport (
     EXCESS,
     EXCESS_STEP,
+    GRAIN,
     REST,
     SHARE,
     SHARE_STEP,
@@ -186,6 +187,24 @@ cdef void correct(
     reach.dual = max(reach.dual, lane_max(dual))
 
 
+cdef inline void find_norms(
+    Strip columns, const double* metric, double* out, Py_ssize_t length
+) noexcept nogil:
+    cdef vec norms[GRAIN]
+    cdef vec item
+    cdef Py_ssize_t j, k, at = 0
+    while at < length:
+        for k in range(GRAIN // LANES):
+            norms[k] = splat(1e-300)
+        for j in range(columns.count):
+            for k in range(GRAIN // LANES):
+                item = load(columns.values + j * columns.stride + at + k * LANES)
+                norms[k] += splat(metric[j]) * item * item
+        for k in range(GRAIN // LANES):
+            store(out + at + k * LANES, norms[k])
+        at += GRAIN
+
+
 cdef double survey(
     Strip columns,
     const double* metric,
@@ -195,16 +214,13 @@ cdef double survey(
     double* charged,
     Py_ssize_t length,
 ) noexcept nogil:
-    cdef vec item, norm, distance, price, total = splat(0)
+    cdef vec item, distance, price, total = splat(0)
     cdef Py_ssize_t j, at = 0
+    find_norms(columns, metric, charged, length)
     while at < length:
-        norm = splat(1e-300)
-        for j in range(columns.count):
-            item = load(columns.values + j * columns.stride + at)
-            norm += splat(metric[j]) * item * item
         item, price = load(shortfall + at), load(cost + at)
         # Kept well inside float32's range. A row without cost is as far away as can be.
-        distance = vmin(item * item / norm, splat(1e30)) + splat(1e-30)
+        distance = vmin(item * item / load(charged + at), splat(1e30)) + splat(1e-30)
         distance = pick_greater(price, splat(0), distance, splat(1e30))
         distance = pick_greater(item, splat(0), distance, -distance)
         for j in range(LANES):

@@ -45,5 +45,7 @@ cdef Py_ssize_t set_width(Band* band, double wanted) noexcept nogil
 cdef Status gather_band(Band* band, Py_ssize_t size, Arena* arena) noexcept nogil
 
 # Finds the outside rows that are on their other side at w, and pulls them in unless they are more
-# than the band holds.
-cdef Status check_outside(Band* band, const double* w, Crossings* out) noexcept nogil
+# than the band holds. With a stride above 1 it only estimates them, from one row in that many.
+cdef Status check_outside(
+    Band* band, const double* w, Py_ssize_t stride, Crossings* out
+) noexcept nogil

@@ -159,27 +159,31 @@ cdef void visit_to_check(void* context, const Panel* panel, double* totals) noex
             totals[MAXIMA + 1] += panel.cost[i] * fabs(panel.scratch[i])
 
 
-cdef Py_ssize_t list_suspects(const Band* band, const double* w, Py_ssize_t* out) noexcept nogil:
+cdef Py_ssize_t list_suspects(
+    const Band* band, const double* w, Py_ssize_t stride, Py_ssize_t* out
+) noexcept nogil:
     """A row cannot cross its hinge if w has moved less than its distance from it."""
     cdef const float* distance = band.distance
     cdef float low = band.right_edge, high = band.wrong_edge, reach
-    cdef Py_ssize_t j, count = 0
+    cdef Py_ssize_t j, k, count = 0
     cdef double moved = 0
     for j in range(band.sweeper.problem.columns):
         moved += (w[j] - band.guess[j]) * (w[j] - band.guess[j]) / band.metric[j]
     reach = <float> min(1.001 * moved, 2.0 * FARTHEST)
     if reach < min(high, -low):
         return 0
-    for j in range(band.whole.rows.count):
-        out[count] = j
+    for k in range((band.whole.rows.count + stride - 1) // stride):
+        out[count] = j = k * stride
         count += ((distance[j] <= low) | (distance[j] >= high)) & (fabs(distance[j]) <= reach)
     return count
 
 
-cdef Status check_outside(Band* band, const double* w, Crossings* out) noexcept nogil:
+cdef Status check_outside(
+    Band* band, const double* w, Py_ssize_t stride, Crossings* out
+) noexcept nogil:
     cdef Arena arena = new_arena()
     cdef Py_ssize_t* suspects = take_indices(&arena, band.whole.rows.count + 1)
-    cdef Py_ssize_t i, count = 0 if arena.failed else list_suspects(band, w, suspects)
+    cdef Py_ssize_t i, count = 0 if arena.failed else list_suspects(band, w, stride, suspects)
     cdef Check check = Check(band, w, suspects, <char*> take_zeroed(&arena, count, 1))
     cdef Rows rows = Rows(suspects, count, NULL)
     cdef double totals[MAXIMA + 2]
@@ -189,8 +193,8 @@ cdef Status check_outside(Band* band, const double* w, Crossings* out) noexcept 
     elif not sweep(band.sweeper, &rows, visit_to_check, &check, 4, totals, MAXIMA + 2):
         status = CANCELLED
     else:
-        out[0] = Crossings(totals[MAXIMA], totals[MAXIMA + 1])
-        for i in range(count if 0 < out.rows <= band.part.rows.count else 0):
+        out[0] = Crossings(stride * totals[MAXIMA], stride * totals[MAXIMA + 1])
+        for i in range(count if stride == 1 and 0 < out.rows <= band.part.rows.count else 0):
             if check.crossed[i]:
                 band.distance[suspects[i]] = <float> copysign(NEAREST, band.distance[suspects[i]])
                 band.pulled += 1

@@ -188,14 +188,16 @@ cdef bint step_to_optimum(Face* face) noexcept nogil:
 cdef void snap_members(Face* face, double total, double negligible) noexcept nogil:
     cdef Py_ssize_t i, columns = face.problem.columns
     cdef const Member* member
-    cdef double bound, distance
+    cdef double bound, distance, effect, scale
+    cdef bint harmless
     for i in range(face.basis.count):
         member = face.members + i
         bound = member.cost if room(face, member, 1) < room(face, member, -1) else 0
         distance = bound - face.multipliers[member.row]
-        if fabs(distance) <= 64 * DBL_EPSILON * total and (
-            face.group_size[member.group] == 1
-            or fabs(distance) * dot(member.values, member.values, columns) <= negligible
-        ):
+        effect = fabs(distance) * dot(member.values, member.values, columns)
+        # Where every multiplier tends to zero, their total is no guide to rounding.
+        scale = max(total, member.cost) if effect <= 1e-6 * negligible else total
+        harmless = effect <= negligible or face.group_size[member.group] == 1
+        if harmless and fabs(distance) <= 64 * DBL_EPSILON * scale:
             face.multipliers[member.row] = bound
             add_scaled(face.balance, distance, member.values, columns)

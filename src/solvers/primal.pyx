@@ -74,19 +74,19 @@ cdef void fill_rows(
     cdef Py_ssize_t i, j, width = primal.features.count
     cdef double* bias = panel + width * PANEL
     cdef double* threshold = bias + primal.groups * PANEL
-    cdef const double* target = primal.dual.target
-    cdef double level = primal.level, inverse = 1 / primal.scale, sign
+    cdef double* cost = threshold + PANEL
+    cdef double level = primal.level, inverse = 1 / primal.scale
     cdef Py_ssize_t rows[PANEL]
     cdef double factor[PANEL]
     rows[0] = 0
     for i in range(count):
-        rows[i] = primal.features.row[variables[i]]
+        j = variables[i]
+        rows[i] = primal.features.row[j]
+        threshold[i], cost[i] = primal.dual.target[j], primal.cost[j]
     primal.features.fill(primal.features.context, rows, count, panel)
     for i in range(count):
-        sign = copysign(1, primal.cost[variables[i]])
-        threshold[PANEL + i] = fabs(primal.cost[variables[i]])
-        threshold[i] = sign * (target[variables[i]] - level)
-        bias[i], factor[i] = sign, sign * inverse
+        bias[i], cost[i] = copysign(1, cost[i]), fabs(cost[i])
+        threshold[i], factor[i] = bias[i] * (threshold[i] - level), bias[i] * inverse
     for i in range(count if primal.groups == 2 else 0):
         bias[i], bias[PANEL + i] = max(bias[i], 0.0), min(bias[i], 0.0)
     for j in range(width):

@@ -26,6 +26,10 @@ from .path cimport Goal, Outcome, Part, follow_path, path_totals
 from .sweep cimport MAXIMA, Sweeper, all_rows, measure_columns, new_sweeper, sampled_row
 
 
+
+cdef enum:
+    SPOT_CHECK = 8  # a rough answer is first tried on one row in this many
+
 cdef double WIDEST_BAND = 0.6  # share of the rows, beyond which a band saves too little
 
 
@@ -87,31 +91,42 @@ cdef Status guess_from_sample(Level* level, double* undecided_share) noexcept no
     return status
 
 
+cdef Status judge_band(Level* level, Band* band, Status status, bint* done) noexcept nogil:
+    """DIVERGED if so many rows crossed that the band's answer is worse than the guess."""
+    cdef double tolerated = 0.1 * level.goal.rough_rows
+    cdef Optimum* out = level.out
+    cdef Crossings crossed
+    cdef Status checked
+    if level.outcome.rough and tolerated >= SPOT_CHECK:
+        checked = check_outside(band, out.w, SPOT_CHECK, &crossed)
+        done[0] = checked == OK and crossed.rows <= tolerated
+        if done[0] or checked != OK:
+            return checked
+    checked = check_outside(band, out.w, 1, &crossed)
+    if checked != OK:
+        return checked
+    out.objective += crossed.cost
+    if status == ITERATION_LIMIT or crossed.cost <= level.goal.tolerance * fabs(out.objective):
+        done[0] = True
+    elif crossed.rows <= tolerated:
+        done[0] = level.outcome.rough = True
+    return status if done[0] or crossed.rows <= band.part.rows.count else DIVERGED
+
+
 cdef Status solve_band(Level* level, Band* band, Py_ssize_t size, bint* done) noexcept nogil:
     """Leaves in out.w the place to go on from, unless it is done."""
     cdef Arena arena = new_arena()
-    cdef Optimum* out = level.out
     cdef Goal goal = level.goal
-    cdef Crossings crossed = Crossings(INFINITY, INFINITY)
     cdef Status status = gather_band(band, size, &arena)
     goal.warm = True
     if status == OK:
-        status = follow_path(&level.sweeper, &band.part, goal, out, &level.outcome)
+        status = follow_path(&level.sweeper, &band.part, goal, level.out, &level.outcome)
     close_arena(&arena)
     if status == OK or status == ITERATION_LIMIT:
-        done[0] = status == ITERATION_LIMIT
-        status = check_outside(band, out.w, &crossed)
-        out.objective += crossed.cost
-        if done[0] and status == OK:
-            return ITERATION_LIMIT
-    done[0] = status == CANCELLED or status == NO_MEMORY
-    if status == OK and crossed.cost <= goal.tolerance * fabs(out.objective):
-        done[0] = True
-    elif crossed.rows <= 0.1 * goal.rough_rows:
-        done[0] = level.outcome.rough = True
-    if not done[0] and crossed.rows > band.part.rows.count:
-        memcpy(out.w, band.guess, level.sweeper.problem.columns * sizeof(double))
-        return DIVERGED
+        status = judge_band(level, band, status, done)
+    done[0] |= status == CANCELLED or status == NO_MEMORY
+    if status != OK and not done[0]:
+        memcpy(level.out.w, band.guess, level.sweeper.problem.columns * sizeof(double))
     return status
 
 

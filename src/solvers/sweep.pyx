@@ -1,12 +1,12 @@
 from libc.string cimport memcpy, memset
 
+from ..kernels.interior cimport GRAIN
 from ..runtime.arena cimport take_doubles
 from ..runtime.control cimport should_stop
 from ..runtime.pool cimport run_tasks, workers_for
 
 
 cdef enum:
-    WIDEST_VECTOR = 16
     MOST_TASKS = 64
     MOST_PART_ITEMS = 1 << 23
     MOST_STORED_ITEMS = 1 << 24
@@ -59,12 +59,19 @@ cdef Sweeper new_sweeper(
     return sweeper
 
 
+cdef void clear_rows(double* values, Py_ssize_t count, Py_ssize_t columns) noexcept nogil:
+    cdef Py_ssize_t i, j
+    for i in range(count):
+        for j in range(columns):
+            values[j * PANEL + i] = 0
+
+
 cdef void fetch(
     const HingeSum* problem, const Rows* rows, const Panel* panel, double* values
 ) noexcept nogil:
     cdef Py_ssize_t run[PANEL]
     cdef const double* cost = values + (problem.columns + 1) * PANEL
-    cdef Py_ssize_t i, j
+    cdef Py_ssize_t i
     if rows.index == NULL:
         for i in range(panel.count):
             run[i] = panel.first + i
@@ -72,10 +79,11 @@ cdef void fetch(
     else:
         problem.fill(problem.context, rows.index + panel.first, panel.count, values)
     # A row without cost must not hold back a step, so it becomes padding.
-    for i in range(panel.length):
-        if i >= panel.count or cost[i] == 0:
-            for j in range(problem.columns + 2):
-                values[j * PANEL + i] = 0
+    for i in range(panel.count):
+        if cost[i] == 0:
+            clear_rows(values + i, 1, problem.columns + 2)
+    if panel.count < panel.length:
+        clear_rows(values + panel.count, panel.length - panel.count, problem.columns + 2)
 
 
 cdef inline double* totals_of(const Job* job, Py_ssize_t task) noexcept nogil:
@@ -95,7 +103,7 @@ cdef void visit_panels(void* context, Py_ssize_t task, int worker) noexcept nogi
     for at in range(task * job.panels // job.tasks, (task + 1) * job.panels // job.tasks):
         panel.first = at * PANEL
         panel.count = min(<Py_ssize_t> PANEL, job.rows.count - panel.first)
-        panel.length = (panel.count + WIDEST_VECTOR - 1) // WIDEST_VECTOR * WIDEST_VECTOR
+        panel.length = (panel.count + GRAIN - 1) // GRAIN * GRAIN
         if job.rows.stored != NULL:
             values = job.rows.stored + at * panel_items(sweeper)
         if job.rows.stored == NULL or job.visit == NULL:
