@@ -1,47 +1,22 @@
 """Times polysep beside its peers in one run, and prints each ratio beside its target."""
 
-import math
 import os
 import time
 from collections import defaultdict
-from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+import report
+from timing import best_run, capped_run
 
+import polysep
 
-@dataclass
-class Row:
-    group: str
-    job: str
-    seconds: float
-    peer: str
-    peer_seconds: float
-    target: float
-    note: str
-
-    @property
-    def ratio(self):
-        return self.peer_seconds / self.seconds
-
-
-ROWS = []
-REMARKS = []
-
-
-def best_time(call, budget):
-    """The best of as many runs as fit in the budget, and a result."""
-    best, spent = math.inf, 0.0
-    while spent < budget:
-        start = time.perf_counter()
-        result = call()
-        seconds = time.perf_counter() - start
-        best, spent = min(best, seconds), spent + seconds
-    return best, result
+ROWS = defaultdict(list)  # by test
+REMARKS = defaultdict(list)
 
 
 def pytest_addoption(parser):
-    parser.addoption("--budget", type=float, default=0.5, help="seconds of repeats for each side")
+    parser.addoption("--budget", type=float, default=0.3, help="seconds of repeats for each side")
 
 
 @pytest.fixture(scope="session")
@@ -51,56 +26,73 @@ def data_dir():
     return Path(os.environ["POLYSEP_DATA"])
 
 
+def time_ours(benchmark, ours, budget):
+    timing = best_run(ours, 0)
+    if timing.seconds > 3:
+        return timing
+    estimate = best_run(ours, budget / 20).seconds if timing.seconds < budget else timing.seconds
+    repeats = max(1, int(1e-4 / estimate))
+    if benchmark.stats is None:  # the fixture serves once in a test
+        rounds = max(1, min(200, int(budget / estimate / repeats)))
+        benchmark.pedantic(ours, rounds=rounds, iterations=repeats)
+        timing.seconds = min(timing.seconds, estimate, benchmark.stats.stats.min)
+    else:
+        timing.seconds = min(timing.seconds, best_run(ours, budget).seconds)
+    return timing
+
+
 @pytest.fixture
 def race(benchmark, request):
     """race(job, ours, peers, target, check): time `ours` and each of the named `peers`.
 
     check(our result, a peer's result) asserts that our answer is as good, and may return a note.
+    `capped` peers run once in another process, and are stopped when they can no longer be the
+    fastest, or at `patience` times our time. `variants` are other ways to run ours, for the note.
+    Returns our result and the peers' by name.
     """
     budget = request.config.getoption("--budget")
 
-    def run(job, ours, peers, target, check, group=""):
-        timings = {name: best_time(call, budget) for name, call in peers.items()}
-        time.sleep(0.2)  # the peers' threads keep spinning for a while
-        first, answer = best_time(ours, budget / 20)
-        repeats = max(1, int(1e-4 / first))
-        rounds = max(2, min(200, int(budget / first / repeats)))
-        benchmark.pedantic(ours, rounds=rounds, iterations=repeats)
-        notes = {name: check(answer, result) for name, (_, result) in timings.items()}
-        peer = min(timings, key=lambda name: timings[name][0])
-        seconds = benchmark.stats.stats.min
-        ROWS.append(Row(group, job, seconds, peer, timings[peer][0], target, notes[peer] or ""))
+    def run(job, ours, peers, target, check, group="", capped=None, patience=None, variants=None):
+        time.sleep(0.1)  # the peers' threads keep spinning for a while
+        timing = time_ours(benchmark, ours, budget)
+        others = {name: best_run(call, budget).seconds for name, call in (variants or {}).items()}
+        rivals = {name: best_run(call, budget) for name, call in peers.items()}
+        for name, call in (capped or {}).items():
+            limits = [rival.seconds for rival in rivals.values()]
+            rivals[name] = capped_run(call, min(limits or [patience * timing.seconds]))
+        results = {name: each.result for name, each in rivals.items() if each.result is not None}
+        notes = {name: check(timing.result, result) for name, result in results.items()}
+        peer = min(rivals, key=lambda name: rivals[name].seconds)
+        best = rivals[peer]
+        note = [notes.get(peer)] + [f"{way} {best.seconds / s:.1f}x" for way, s in others.items()]
+        ROWS[request.node.nodeid].append(
+            {
+                "group": group,
+                "job": job,
+                "seconds": timing.seconds,
+                "megabytes": timing.megabytes,
+                "peer": peer,
+                "peer_seconds": best.seconds,
+                "peer_megabytes": best.megabytes,
+                "peer_finished": best.finished,
+                "target": target,
+                "note": "; ".join(filter(None, note)),
+            }
+        )
+        return timing.result, results
 
     return run
 
 
 @pytest.fixture
-def remark():
-    """remark(text): print a measurement that is not a race, such as peak memory."""
-    return REMARKS.append
-
-
-def duration(seconds):
-    for unit, size in (("s", 1), ("ms", 1e-3), ("µs", 1e-6)):
-        if seconds >= size or unit == "µs":
-            return f"{seconds / size:.3g} {unit}"
+def remark(request):
+    """remark(text): print a measurement that is not a race."""
+    return REMARKS[request.node.nodeid].append
 
 
 @pytest.hookimpl(trylast=True)
 def pytest_terminal_summary(terminalreporter):
-    write = terminalreporter.write_line
-    write("| Job | polysep | Fastest peer | Its time | Ratio | Target | Note |")
-    write("|---|---|---|---|---|---|---|")
-    groups = defaultdict(list)
-    for row in ROWS:
-        groups[row.group].append(row.ratio)
-        verdict = "" if row.ratio >= row.target else " (missed)"
-        write(
-            f"| {row.job} | {duration(row.seconds)} | {row.peer} | {duration(row.peer_seconds)} "
-            f"| {row.ratio:.1f}x | {row.target:.2g}x{verdict} | {row.note} |"
-        )
-    for group, ratios in groups.items():
-        if group:
-            write(f"{group}: geometric mean {math.prod(ratios) ** (1 / len(ratios)):.1f}x")
-    for text in REMARKS:
-        write(text)
+    tests = {test: {"rows": ROWS[test], "remarks": REMARKS[test]} for test in [*ROWS, *REMARKS]}
+    for line in report.section(tests.values()):
+        terminalreporter.write_line(line)
+    report.remember(tests, polysep.cpu_info())

@@ -6,7 +6,7 @@ import scipy.sparse
 import sklearn.svm
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from optimality import assert_agrees_with_libsvm, assert_optimal
+from optimality import assert_agrees_with_libsvm, assert_optimal, dense
 
 import polysep
 from polysep import SVC
@@ -80,7 +80,9 @@ def test_the_other_formulations(rng, name, columns):
     assert_agrees_with_libsvm(ours, theirs, X, y)
 
 
-@pytest.mark.parametrize(("rows", "columns", "classes"), [(600, 40, 20), (2400, 5, 3), (900, 9, 11)])
+@pytest.mark.parametrize(
+    ("rows", "columns", "classes"), [(600, 40, 20), (2400, 5, 3), (900, 9, 11)]
+)
 def test_many_classes(rng, rows, columns, classes):
     X, y = noisy(rng, rows, columns, classes=classes)
     ours, theirs = (
@@ -133,3 +135,18 @@ def test_a_row_with_both_labels_is_found_among_many(rng):
     with pytest.raises(polysep.NotSeparableError) as caught:
         SVC(C=np.inf).fit(X, y)
     assert caught.value.rows == [5, 777]
+
+
+@pytest.mark.parametrize("shape", [(600, 3, 1.0), (300, 200, 1.0), (300, 120, 0.1)])
+def test_labels_are_the_signs_of_float64_values_even_on_the_boundary(rng, shape):
+    X, y = noisy(rng, *shape)
+    model = SVC().fit(X, y)
+    values, X = model.decision_function(X), dense(X)
+    below, above = X[values < 0][:80], X[values > 0][:80]
+    for _ in range(33):  # bisect to far below float32's resolution
+        middle = (below + above) / 2
+        is_above = model.decision_function(middle)[:, None] > 0
+        below, above = np.where(is_above, below, middle), np.where(is_above, middle, above)
+    np.testing.assert_array_equal(model.predict(below), 0)
+    np.testing.assert_array_equal(model.predict(above), 1)
+    np.testing.assert_array_equal(model.predict(X), values > 0)

@@ -3,8 +3,10 @@
 from libc.stdint cimport int64_t
 from libc.string cimport memcpy
 
-from ..fit cimport gamma as gamma_rule
-from ..fit cimport predict, svm
+from ..fit.gamma cimport scale_gamma as find_scale_gamma
+from ..fit.predict cimport Predictor as Packed
+from ..fit.predict cimport open_predictor, predict_svm
+from ..fit.svm cimport fit_svm as fit_model
 from ..fit.svm_types cimport (
     EXTERNAL,
     ONE_CLASS,
@@ -169,7 +171,7 @@ def fit_svm(
     cdef SvmModel model
     cdef Status status
     with nogil:
-        status = svm.fit_svm(&data, &settings, &model, &call.control)
+        status = fit_model(&data, &settings, &model, &call.control)
     try:
         name = call.finish(status)
         if has_result(status):
@@ -187,7 +189,7 @@ def scale_gamma(X, weight, int threads):
     cdef double gamma
     cdef Status status
     with nogil:
-        status = gamma_rule.scale_gamma(&table.matrix, weights, &gamma, &call.control)
+        status = find_scale_gamma(&table.matrix, weights, &gamma, &call.control)
     if call.finish(status) != "ok":
         raise ValueError("the variance of X is out of float64's range; rescale X")
     return gamma
@@ -207,7 +209,7 @@ def certify_dual(target, bound, bint split, beta, residual):
 cdef class Predictor:
     """A model packed for prediction. It keeps the arrays that it is given."""
 
-    cdef predict.Predictor packed
+    cdef Packed packed
     cdef object owners
     cdef bint precomputed
 
@@ -237,7 +239,7 @@ cdef class Predictor:
         cdef Status status
         self.owners = table, intercept, coef
         with nogil:
-            status = predict.open_predictor(&function, &table.matrix, &expansion, &self.packed)
+            status = open_predictor(&function, &table.matrix, &expansion, &self.packed)
         Call(1).finish(status)
 
     def __dealloc__(self):
@@ -254,7 +256,7 @@ cdef class Predictor:
         cdef Call call = Call(threads)
         cdef Status status
         with nogil:
-            status = predict.predict_svm(
+            status = predict_svm(
                 &self.packed, &table.matrix, values, winners, &call.control
             )
         if call.finish(status) != "ok":

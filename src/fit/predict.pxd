@@ -1,4 +1,4 @@
-# A fitted support vector machine's decisions, in float64.
+# A fitted support vector machine's decisions. Values are float64, and labels are their signs.
 
 from ..kernels.function cimport Kernel
 from ..kernels.tiles cimport Panels, Points, Sink
@@ -20,6 +20,10 @@ cdef struct Predictor:
     Points points
     Panels panels
     Sink sink
+    # For two RBF classes, float32 values that are further than `doubt` from 0 have float64's sign.
+    double doubt  # 0 if there is no float32 form
+    Panels quick_panels
+    const void* quick_weights
 
 
 # `vectors` holds the support vectors, and is ignored for a precomputed kernel. It, the intercepts

@@ -1,20 +1,35 @@
-from libc.math cimport isfinite
+from libc.math cimport fabs, isfinite
 from libc.string cimport memset
 
-from ..kernels.function cimport PRECOMPUTED
+from ..kernels.function cimport PRECOMPUTED, RBF
 from ..kernels.tiles cimport MIX, SUM, new_sink, round_up, tile_kernels
 from ..runtime.arena cimport close_arena, new_arena, take_doubles, take_indices, take_zeroed
 from ..runtime.control cimport should_stop
 from ..runtime.matrix cimport is_sparse, read_row
 from ..runtime.pool cimport run_tasks, workers_for
 from ..runtime.status cimport CANCELLED, NO_MEMORY, OK, OVERFLOWED
-from ..solvers.gram cimport new_points, spread
+from ..solvers.gram cimport new_points, pad_weights, rounding_of_value, spread
 from .compress cimport compressed
 from .svm_types cimport coef_row, coef_rows, pair_count
 
 
 cdef enum:
     BATCH_ITEMS = 1 << 18
+
+
+cdef void pack_quick(
+    const Expansion* expansion, const Py_ssize_t* index, Predictor* out
+) noexcept nogil:
+    cdef double gamma = out.points.kernel.gamma, doubt = 1e-30
+    cdef Py_ssize_t k
+    out.quick_weights = pad_weights(expansion.dual_coef, expansion.size, True, &out.arena)
+    if tile_kernels(True).pack(&out.points, index, expansion.size, &out.quick_panels, &out.arena):
+        for k in range(expansion.size):
+            doubt += fabs(expansion.dual_coef[k]) * rounding_of_value(
+                &out.points, k, (<const float*> out.quick_panels.norms)[k], True
+            )
+        # A wider doubt would leave too many rows to be done twice.
+        out.doubt = doubt if doubt < 0.9 and 1e-20 < gamma < 1e20 else 0
 
 
 cdef bint pack_vectors(const Expansion* expansion, Predictor* out) noexcept nogil:
@@ -50,6 +65,8 @@ cdef bint pack_vectors(const Expansion* expansion, Predictor* out) noexcept nogi
                 )
             lane, vector = lane + 1, min(vector + 1, stop)
     out.sink.weights = weights
+    if out.groups == 2 and out.points.kernel.kind == RBF:
+        pack_quick(expansion, index, out)
     return tile_kernels(False).pack(&out.points, index, lanes, &out.panels, &out.arena)
 
 
@@ -74,6 +91,7 @@ cdef struct Batch:
     Py_ssize_t first
     Py_ssize_t size
     double* values  # without the intercepts
+    bint signs_suffice
     Py_ssize_t task_rows
     double* spare
 
@@ -139,6 +157,35 @@ cdef void add_halves(const Batch* batch, const double* halves) noexcept nogil:
         halves += groups * outputs
 
 
+cdef Status signed_values(
+    Batch* batch, const Points* points, Arena* arena, Control* control
+) noexcept nogil:
+    """Values in float32, and again in float64 wherever rounding could have changed the label."""
+    cdef const Predictor* predictor = batch.predictor
+    cdef Sink sink = new_sink(SUM, batch.values, 1, predictor.quick_panels.count)
+    cdef Py_ssize_t* doubtful = take_indices(arena, batch.size)
+    cdef Py_ssize_t count = 0, i
+    if arena.failed:
+        return NO_MEMORY
+    sink.weights = predictor.quick_weights
+    cdef Status status = spread(
+        &predictor.quick_panels, points, NULL, batch.size, &sink, True, control
+    )
+    for i in range(batch.size):
+        doubtful[count] = i
+        count += not fabs(batch.values[i] + predictor.intercept[0]) > predictor.doubt
+    if status != OK or count == 0:
+        return status
+    sink = predictor.sink
+    sink.out = take_zeroed(arena, count, sizeof(double))
+    if arena.failed:
+        return NO_MEMORY
+    status = spread(&predictor.panels, points, doubtful, count, &sink, False, control)
+    for i in range(count):
+        batch.values[doubtful[i]] = (<double*> sink.out)[i]
+    return status
+
+
 cdef Status kernel_values(Batch* batch, Arena* arena, Control* control) noexcept nogil:
     cdef const Predictor* predictor = batch.predictor
     cdef Matrix rows = batch.X[0]
@@ -156,6 +203,8 @@ cdef Status kernel_values(Batch* batch, Arena* arena, Control* control) noexcept
     if arena.failed:
         return NO_MEMORY
     memset(sink.out, 0, batch.size * sink.stride * sizeof(double))
+    if batch.signs_suffice and predictor.doubt > 0:
+        return signed_values(batch, &points, arena, control)
     cdef Status status = spread(&predictor.panels, &points, NULL, batch.size, &sink, False, control)
     if sink.use == MIX:
         add_halves(batch, <const double*> sink.out)
@@ -206,7 +255,7 @@ cdef Status predict_svm(
 ) noexcept nogil:
     cdef Py_ssize_t pairs = pair_count(predictor.groups)
     cdef Py_ssize_t most = round_up(1 + BATCH_ITEMS // (pairs + 7), 24 * control.threads)
-    cdef Batch batch = Batch(predictor, X, 0, 0, NULL, 0, NULL)
+    cdef Batch batch = Batch(predictor, X, 0, 0, NULL, values == NULL, 0, NULL)
     cdef Arena arena = new_arena()
     cdef Status status = OK
     while status == OK and batch.first < X.rows:

@@ -21,6 +21,16 @@ cdef double cycles_per_value(const Points* points, bint single) noexcept nogil
 # K(x, x) in float64.
 cdef double diagonal_value(const Points* points, Py_ssize_t row) noexcept nogil
 
+# Bounds the error that one row, of this squared norm as packed, adds to a sum of RBF values.
+cdef double rounding_of_value(
+    const Points* points, Py_ssize_t row, double norm, bint single
+) noexcept nogil
+
+# Weights as a Sink takes them.
+cdef const void* pad_weights(
+    const double* weights, Py_ssize_t count, bint single, Arena* arena
+) noexcept nogil
+
 # Streams some points past packed panels, into a sink.
 cdef Status spread(
     const Panels* panels,

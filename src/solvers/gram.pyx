@@ -117,6 +117,15 @@ cdef double diagonal_value(const Points* points, Py_ssize_t row) noexcept nogil:
     return pow(norm, kernel.degree) if kernel.kind == POLY else tanh(norm)
 
 
+cdef double rounding_of_value(
+    const Points* points, Py_ssize_t row, double norm, bint single
+) noexcept nogil:
+    cdef Py_ssize_t terms = points.matrix.columns
+    if points.stay_sparse:
+        terms = points.matrix.starts[row + 1] - points.matrix.starts[row]
+    return tile_kernels(single).rounding(points.kernel.gamma * norm, terms, points.stay_sparse)
+
+
 cdef struct Job:
     const TileKernels* kernels
     const Panels* panels

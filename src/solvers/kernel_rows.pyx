@@ -16,7 +16,7 @@ from ..kernels.tiles cimport (
 from ..runtime.arena cimport close_arena, new_arena, take, take_doubles, take_indices, take_zeroed
 from ..runtime.pool cimport run_tasks, workers_for
 from ..runtime.status cimport CANCELLED, NO_MEMORY, OK
-from .gram cimport kernel_block, kernel_sums, spread
+from .gram cimport kernel_block, kernel_sums, rounding_of_value, spread
 
 cdef double UNBOUNDED = 1e100  # finite, because bounds are subtracted
 
@@ -298,17 +298,14 @@ cdef Status apply_moves(KernelRows* rows, const Level* moved, Level* targets) no
 
 cdef double rounding_of_moves(const KernelRows* rows, const Level* moved) noexcept nogil:
     cdef const Points* points = rows.points
-    cdef Py_ssize_t terms = points.matrix.columns, i, row
-    cdef double total = 0, reach
+    cdef double total = 0, norm
+    cdef Py_ssize_t i
     if points.kernel.kind != RBF or points.ready_norms == NULL:
         return UNBOUNDED
     for i in range(moved.size):
         if moved.beta[i] != moved.before[i]:
-            row = moved.row[i]
-            reach = points.kernel.gamma * get_item(points.ready_norms, row, rows.single)
-            if points.stay_sparse:
-                terms = points.matrix.starts[row + 1] - points.matrix.starts[row]
-            total += fabs(moved.beta[i] - moved.before[i]) * tile_kernels(rows.single).rounding(
-                reach, terms, points.stay_sparse
+            norm = get_item(points.ready_norms, moved.row[i], rows.single)
+            total += fabs(moved.beta[i] - moved.before[i]) * rounding_of_value(
+                points, moved.row[i], norm, rows.single
             )
     return total

@@ -1,0 +1,132 @@
+"""Writes the latest result of every benchmark into docs/benchmarks.md, with a chart."""
+
+import json
+import math
+import platform
+import statistics
+from collections import defaultdict
+from importlib import metadata
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+RESULTS = ROOT / "build/benchmarks.json"
+PAGE = ROOT / "docs/benchmarks.md"
+MARK = "<!-- benchmarks/report.py writes everything below. -->"
+TITLES = {
+    "test_rbf": "RBF fits and predictions",
+    "test_polynomial": "Polynomial boundaries",
+    "test_linear": "Linear and polynomial kernels",
+    "test_sparse": "Sparse linear fits",
+    "test_estimators": "Other formulations, probabilities and tuning",
+    "test_gram": "Kernel matrices",
+    "test_osqp": "OSQP",
+    "test_formats": "Files",
+    "test_command_line": "Command line",
+    "test_embedding": "Embedding",
+    "test_dask": "Dask",
+    "test_sweep": "Sweep over generated data",
+}
+PACKAGES = "numpy scipy scikit-learn scikit-learn-intelex libsvm-official numba osqp pandas dask"
+SHOWN = 25  # a longer sweep is given by group, and by its slowest cells
+
+
+def remember(tests, cpu):
+    known = json.loads(RESULTS.read_text())["tests"] if RESULTS.exists() else {}
+    RESULTS.parent.mkdir(exist_ok=True)
+    RESULTS.write_text(json.dumps({"cpu": cpu, "tests": known | tests}))
+
+
+def ratio(row):
+    return row["peer_seconds"] / row["seconds"]
+
+
+def duration(seconds):
+    unit, size = next(u for u in (("s", 1), ("ms", 1e-3), ("µs", 0)) if seconds >= u[1])
+    return f"{float(f'{seconds / (size or 1e-6):.3g}'):g} {unit}"
+
+
+def table(rows):
+    yield "| Job | polysep | Fastest peer | Ratio | Target | Peak MB, ours / peer's | Note |"
+    yield "|---|--:|--:|--:|--:|--:|---|"
+    for row in rows:
+        over = "" if row["peer_finished"] else "over "
+        missed = "" if ratio(row) >= row["target"] else ", **missed**"
+        sizes = row["megabytes"], row["peer_megabytes"]
+        memory = " / ".join("–" if size is None else f"{size:.0f}" for size in sizes)
+        yield (
+            f"| {row['job']} | {duration(row['seconds'])} "
+            f"| {row['peer']}, {over}{duration(row['peer_seconds'])} | {over}{ratio(row):.1f}x "
+            f"| {row['target']:.2g}x{missed} | {memory} | {row['note']} |"
+        )
+
+
+def groups_of(rows):
+    groups = defaultdict(list)
+    for row in rows:
+        if row["group"]:
+            groups[row["group"]].append(ratio(row))
+    return groups
+
+
+def section(tests, most=math.inf):
+    rows = [row for test in tests for row in test["rows"]]
+    if len(rows) > most:
+        yield f"The {most} lowest ratios of {len(rows)} cells, and then every group:\n"
+    if rows:
+        yield from table(sorted(rows, key=ratio)[:most] if len(rows) > most else rows)
+        yield ""
+    for group, ratios in groups_of(rows).items():
+        yield (
+            f"- {group}: geometric mean {statistics.geometric_mean(ratios):.1f}x, "
+            f"from {min(ratios):.1f}x to {max(ratios):.1f}x"
+        )
+    yield from (f"- {text}" for test in tests for text in test["remarks"])
+
+
+def machine(cpu):
+    import cpuinfo  # comes with pytest-benchmark
+
+    installed = {each.name.lower(): each.version for each in metadata.distributions()}
+    versions = ", ".join(f"{p} {installed[p]}" for p in PACKAGES.split() if p in installed)
+    chip = cpuinfo.get_cpu_info()
+    return (
+        f"{chip['brand_raw']} (family {chip.get('family')}), {cpu['threads']} threads, "
+        f"{cpu['isa']} kernels; {platform.system()}, Python {platform.python_version()}; {versions}."
+    )
+
+
+def draw(groups, path):
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(8, 1 + 0.32 * len(groups)), layout="constrained")
+    axes = figure.subplots()
+    for line, ratios in enumerate(groups.values()):
+        axes.plot(ratios, [line] * len(ratios), "o", color="#0072B2", alpha=0.45, markersize=5)
+        axes.plot(statistics.geometric_mean(ratios), line, "|", color="black", markersize=14)
+    axes.axvline(1, color="#D55E00", linewidth=1)
+    axes.set(xscale="log", yticks=range(len(groups)), yticklabels=groups)
+    axes.set_xlabel("Times as fast as the fastest peer (a dot for each job; | geometric mean)")
+    axes.xaxis.set_major_formatter("{x:g}x")
+    axes.grid(axis="x", alpha=0.3)
+    axes.invert_yaxis()
+    figure.savefig(path, dpi=100)
+
+
+def main():
+    results = json.loads(RESULTS.read_text())
+    by_file = {name: [] for name in TITLES}
+    for test, found in results["tests"].items():
+        by_file[Path(test.partition("::")[0]).stem].append(found)
+    lines = [MARK, "", "## Results", "", machine(results["cpu"]), ""]
+    lines += ["![Speed ratios by kind of job](images/speed.png)", ""]
+    for name, tests in by_file.items():
+        if tests:
+            most = SHOWN if name == "test_sweep" else math.inf
+            lines += [f"### {TITLES[name]}", "", *section(tests, most), ""]
+    PAGE.write_text(PAGE.read_text("utf-8").partition(MARK)[0] + "\n".join(lines), "utf-8")
+    rows = [row for tests in by_file.values() for test in tests for row in test["rows"]]
+    draw(groups_of(rows), ROOT / "docs/images/speed.png")
+
+
+if __name__ == "__main__":
+    main()
