@@ -91,7 +91,8 @@ def machine(cpu):
     chip = cpuinfo.get_cpu_info()
     return (
         f"{chip['brand_raw']} (family {chip.get('family')}), {cpu['threads']} threads, "
-        f"{cpu['isa']} kernels; {platform.system()}, Python {platform.python_version()}; {versions}."
+        f"{cpu['isa']} kernels; {platform.system()}, Python {platform.python_version()}; "
+        f"{versions}."
     )
 
 

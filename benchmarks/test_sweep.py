@@ -1,4 +1,4 @@
-"""Looks for slow corners, on generated data: every estimator and kernel, then one thing at a time."""
+"""Seeks slow corners on generated data: each estimator and kernel, then one thing at a time."""
 
 import numpy as np
 import pandas as pd

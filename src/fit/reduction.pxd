@@ -11,6 +11,7 @@ cdef struct Training:
     const SvmData* data
     const SvmSettings* settings
     const Examples* examples
+    bint by_example  # the solvers' kernel is a matrix over the examples, not the caller's rows
     const Py_ssize_t* start_column  # each row's column in data.start, or −1
 
 

@@ -37,7 +37,8 @@ cdef void add_variable(
     elif settings.formulation == NU_SVR:
         target = training.data.y[row]
     out.example[i], out.dual.beta[i] = example, 0
-    (<Py_ssize_t*> out.dual.row)[i], (<double*> out.dual.target)[i] = row, target
+    (<Py_ssize_t*> out.dual.row)[i] = example if training.by_example else row
+    (<double*> out.dual.target)[i] = target
     (<double*> out.dual.bound)[i] = sign * unit_bound(settings) * training.examples.weight[example]
     out.dual.size += 1
 
@@ -159,10 +160,11 @@ cdef bint find_contradiction(const Training* training, Reduction* reduction) noe
     cdef const Examples* examples = training.examples
     cdef Dual* dual = &reduction.dual
     cdef Py_ssize_t middle = group_size(examples, reduction.groups[0]), i = 0, j = middle
+    cdef const Py_ssize_t* example = reduction.example
     while examples.key != NULL and i < middle and j < dual.size:
-        if examples.key[reduction.example[i]] > examples.key[reduction.example[j]]:
+        if examples.key[example[i]] > examples.key[example[j]]:
             j += 1
-        elif same_rows(training.data.X, dual.row[i], dual.row[j]):
+        elif same_rows(training.data.X, row_of(examples, example[i]), row_of(examples, example[j])):
             memset(dual.beta, 0, dual.size * sizeof(double))
             dual.beta[i], dual.beta[j] = 1, -1
             return True
@@ -212,7 +214,8 @@ cdef Terms list_terms(
         return terms
     if most == support and not has_twins:  # nothing was merged
         for i in range(dual.size):
-            terms.row[terms.count], terms.beta[terms.count] = dual.row[i], scale * dual.beta[i]
+            terms.row[terms.count] = row_of(training.examples, example[i])
+            terms.beta[terms.count] = scale * dual.beta[i]
             terms.count += dual.beta[i] != 0
         return terms
     for i from 0 <= i < dual.size by 1 + has_twins:

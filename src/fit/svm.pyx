@@ -1,6 +1,7 @@
 from libc.string cimport memset
 
 from ..kernels.function cimport LINEAR, PRECOMPUTED
+from ..kernels.tiles cimport Points
 from ..runtime.arena cimport (
     Arena,
     close_arena,
@@ -15,10 +16,10 @@ from ..runtime.pool cimport run_tasks, workers_for
 from ..runtime.status cimport CANCELLED, NO_MEMORY, OK, has_result
 from ..solvers.decomposition cimport memory_wanted
 from ..solvers.dual cimport Certificate
+from ..solvers.gram cimport kernel_block, new_points
 from .choice cimport TINY, first_solver, open_space
 from .compress cimport compressed
-from .examples cimport Examples, group_of, group_size, list_examples
-from .gram cimport fill_gram
+from .examples cimport Examples, group_of, group_size, list_examples, row_of
 from .pair cimport Fit, Pair, fit_pair
 from .reduction cimport Training
 from .svm_types cimport EXTERNAL, SMO, Expansion, SolverKind, coef_row, coef_rows, pair_count
@@ -154,32 +155,49 @@ cdef const Py_ssize_t* start_columns(const SvmData* data, Arena* arena) noexcept
     return column
 
 
-cdef Status prepare_kernel(Fit* fit, Arena* arena) noexcept nogil:
-    """Pairs share the converted rows. Those of small classes, which each need most of their block,
-    share one whole kernel matrix if it fits in half the cache."""
-    cdef const SvmData* data = fit.training.data
-    cdef const Matrix* X = data.X
-    cdef SvmSettings* solving = &fit.solving
-    solving[0] = fit.training.settings[0]
-    cdef bint by_smo = first_solver(solving, X, largest_pair(&fit.training)) == SMO
-    cdef bint has_values = solving.kernel.kind != LINEAR and solving.kernel.kind != PRECOMPUTED
-    cdef double size = 8.0 * X.rows * X.rows
+cdef bint worth_sharing(const Fit* fit) noexcept nogil:
+    """Pairs of small classes each need most of their block, so one whole matrix is cheaper."""
+    cdef const Matrix* X = fit.training.data.X
+    cdef double count = fit.training.examples.count, groups = fit.training.data.groups
     cdef double stored = X.starts[X.rows] / <double> X.rows if is_sparse(X) else X.columns
-    cdef bint small_classes = data.groups > 3 and X.rows <= data.groups * min(20 + stored, 150.0)
-    cdef double* values
-    cdef Status status
-    if by_smo and has_values and small_classes and 2 * size <= solving.limits.memory:
-        values = take_doubles(arena, X.rows * X.rows)
-        if arena.failed:
-            return NO_MEMORY
-        status = fill_gram(&solving.kernel, X, X, values, False, fit.control)
-        if status != OK:
-            return status
-        fit.shared = dense_matrix(values, X.rows, X.rows)
-        X, solving.kernel.kind = &fit.shared, PRECOMPUTED
-        solving.limits.memory -= size
+    return (
+        fit.solving.kernel.kind != LINEAR
+        and fit.solving.kernel.kind != PRECOMPUTED
+        and 3 < groups
+        and count <= groups * min(20 + stored, 150.0)
+        and 16 * count * count <= fit.solving.limits.memory
+    )
+
+
+cdef Status share_matrix(Fit* fit, Arena* arena) noexcept nogil:
+    cdef Py_ssize_t count = fit.training.examples.count, k
+    cdef Points points = new_points(&fit.solving.kernel, fit.training.data.X, arena)
+    cdef Py_ssize_t* rows = take_indices(arena, count)
+    cdef double* values = take_doubles(arena, count * count)
+    if arena.failed:
+        return NO_MEMORY
+    for k in range(count):
+        rows[k] = row_of(fit.training.examples, k)
+    fit.shared, fit.training.by_example = dense_matrix(values, count, count), True
+    fit.solving.kernel.kind = PRECOMPUTED
+    fit.solving.limits.memory -= 8.0 * count * count
+    cdef Status status = kernel_block(
+        &points, rows, count, &points, rows, count, values, count, False, fit.control
+    )
+    if status != OK:
+        return status
+    return open_space(&fit.solving, &fit.shared, False, &fit.space, arena, fit.control)
+
+
+cdef Status prepare_kernel(Fit* fit, Arena* arena) noexcept nogil:
+    """What all pairs share: the converted rows, or the kernel matrix itself."""
+    cdef const Matrix* X = fit.training.data.X
+    fit.solving, fit.training.by_example = fit.training.settings[0], False
+    cdef bint by_smo = first_solver(&fit.solving, X, largest_pair(&fit.training)) == SMO
+    if by_smo and worth_sharing(fit):
+        return share_matrix(fit, arena)
     by_smo &= fit.training.examples.count > TINY
-    return open_space(solving, X, by_smo, &fit.space, arena, fit.control)
+    return open_space(&fit.solving, X, by_smo, &fit.space, arena, fit.control)
 
 
 cdef Status run_fit(Fit* fit, Arena* arena) noexcept nogil:
