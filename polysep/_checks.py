@@ -223,6 +223,9 @@ def check_weights(sample_weight: Any, rows: int) -> np.ndarray | None:
     if weight.min() < 0:
         row = int(np.argmax(weight < 0))
         raise ValueError(f"Negative values in sample_weight: {weight[row]} at row {row}")
-    if not weight.any():
+    heaviest = float(weight.max())
+    if heaviest * rows == np.inf:
+        raise ValueError(f"sample_weight is too large to add up in float64: it reaches {heaviest}")
+    if not heaviest:
         raise ValueError("every sample_weight is zero, so no row is left")
     return weight

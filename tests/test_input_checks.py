@@ -133,6 +133,8 @@ def test_bad_labels_name_the_cause(y, message):
 def test_bad_targets_and_weights_name_the_cause():
     with pytest.raises(ValueError, match="y contains NaN at row 1"):
         check_targets([0, np.nan], 2)
+    with pytest.raises(ValueError, match="too large"):
+        check_weights([1e308, 1e308], 2)
     for weight, message in (([1, -1], "Negative.*row 1"), ([0, 0], "zero"), ([1], "shape")):
         with pytest.raises(ValueError, match=message):
             check_weights(weight, 2)
