@@ -137,7 +137,7 @@ cdef Status run_rescue(Attempt* attempt, double rank) noexcept nogil:
     if 0 <= features <= rank:
         status = run_interior(attempt)
     else:
-        limits.memory = min(limits.memory, 8 * rank * attempt.dual.size)
+        limits.memory = min(limits.memory, 8 * rank * (attempt.dual.size + 6 * rank))
         status = solve_with_factor(
             &attempt.settings.kernel, X, attempt.dual, &limits, attempt.certificate, attempt.control
         )
