@@ -46,13 +46,26 @@ cdef Descent* borrow_descent(plan, Descent* descent) except? NULL:
     return descent
 
 
-def fit_boundary(table, classes, weights, margin, above, plan, curve, limits, int threads):
+cdef class Lender:
+    pass
+
+
+cdef const Source* borrow_source(Lender lender, Call call) noexcept:
+    if lender is None:
+        return NULL
+    lender.call = call
+    return &lender.source
+
+
+def fit_boundary(
+    table, classes, weights, margin, above, plan, curve, limits, int threads, Lender source=None
+):
     """None leaves `margin` or `above` to the fit, which fills `curve` and `limits`."""
     cdef Boundary out = Boundary(borrow_curve(curve, True), NULL, 0, 0, False, 0, 0, 0)
     cdef Py_ssize_t columns = out.curve.columns + 1, rows = len(table)
     cdef Borrowed borrowed = borrow_table(table, columns, columns)
     cdef Data data = Data(
-        &borrowed.matrix, NULL, indices_of(classes, rows), doubles_of(weights, rows)
+        &borrowed.matrix, NULL, indices_of(classes, rows), doubles_of(weights, rows), NULL
     )
     cdef Descent descent
     cdef BoundarySettings settings = BoundarySettings(AUTO, AUTO, borrow_descent(plan, &descent))
@@ -63,6 +76,7 @@ def fit_boundary(table, classes, weights, margin, above, plan, curve, limits, in
     out.limits = doubles_of(limits, 2 * columns, True)
     cdef Call call = Call(threads)
     cdef Status status
+    data.source = borrow_source(source, call)
     with nogil:
         status = boundary.fit_boundary(&data, settings, &out, &call.control)
     return {
@@ -77,19 +91,20 @@ def fit_boundary(table, classes, weights, margin, above, plan, curve, limits, in
     }
 
 
-def fit_regression(table, targets, weights, plan, curve, limits, int threads):
+def fit_regression(table, targets, weights, plan, curve, limits, int threads, Lender source=None):
     """Fills `curve` and `limits`."""
     cdef Regression out = Regression(borrow_curve(curve, True), NULL, 0)
     cdef Py_ssize_t columns = out.curve.columns, rows = len(table)
     cdef Borrowed borrowed = borrow_table(table, columns, columns)
     cdef Data data = Data(
-        &borrowed.matrix, doubles_of(targets, rows), NULL, doubles_of(weights, rows)
+        &borrowed.matrix, doubles_of(targets, rows), NULL, doubles_of(weights, rows), NULL
     )
     cdef Descent descent
     cdef Descent* chosen = borrow_descent(plan, &descent)
     out.limits = doubles_of(limits, 2 * (columns + 1), True)
     cdef Call call = Call(threads)
     cdef Status status
+    data.source = borrow_source(source, call)
     with nogil:
         status = regression.fit_regression(&data, chosen, &out, &call.control)
     return {

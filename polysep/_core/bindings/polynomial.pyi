@@ -2,6 +2,8 @@ from typing import Any, TypeAlias
 
 from numpy import ndarray
 
+from polysep._core.bindings.source import RowSource
+
 _Curve: TypeAlias = tuple[ndarray, ndarray, ndarray]
 _Plan: TypeAlias = tuple[float, int, ndarray | None] | None
 
@@ -18,6 +20,7 @@ def fit_boundary(
     curve: _Curve,
     limits: ndarray,
     threads: int,
+    source: RowSource | None = None,
 ) -> dict[str, Any]: ...
 def fit_regression(
     table: ndarray,
@@ -27,6 +30,7 @@ def fit_regression(
     curve: _Curve,
     limits: ndarray,
     threads: int,
+    source: RowSource | None = None,
 ) -> dict[str, Any]: ...
 def evaluate(curve: _Curve, table: ndarray, out: ndarray, threads: int) -> str: ...
 def expand(curve: _Curve, origin: ndarray | None, out: ndarray) -> str: ...

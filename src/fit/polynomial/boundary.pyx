@@ -99,6 +99,18 @@ cdef Status measure_heights(
     return NO_MEMORY if arena.failed else evaluate(curve, &table, heights[0], control)
 
 
+cdef Status find_lift(
+    const Sample* sample, const double* heights, int side, double unit, double* lift,
+    Control* control,
+) noexcept nogil:
+    cdef double grain = unit * UNSURE, overhang = unit / 100
+    if sample.source != NULL:
+        return sample.source.cut(sample.source.context, side, grain, overhang, lift)
+    return best_cut(
+        heights, sample.weights, sample.rows, sample.rows, side, grain, overhang, lift, control
+    )
+
+
 cdef void lift_and_score(
     const Sample* sample, const double* heights, double lift, Boundary* out
 ) noexcept nogil:
@@ -140,10 +152,7 @@ cdef Status fit_exactly(
     status = measure_heights(sample, &out.curve, &heights, arena, control)
     if status == OK and out.capped:
         # So wide a margin takes in most rows, and leaves the curve's height to the class sizes.
-        status = best_cut(
-            heights, sample.weights, sample.rows, curve.side, unit * UNSURE, unit / 100, &lift,
-            control,
-        )
+        status = find_lift(sample, heights, curve.side, unit, &lift, control)
     elif settings.margin == 0:
         # The optimum runs through some rows. They belong under it, whatever the rounding.
         lift = unit * UNSURE * max(curve.loss, 0.0) / sample.total_weight

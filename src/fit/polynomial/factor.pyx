@@ -95,6 +95,11 @@ cdef Status factor_sample(
     Arena* arena, Control* control,
 ) noexcept nogil:
     cdef Py_ssize_t width = basis.count + 1 + with_classes, size = width * width, parts = 1, at
+    if sample.source != NULL:
+        factor[0] = Factor(width, take_doubles(arena, size))
+        if arena.failed:
+            return NO_MEMORY
+        return sample.source.factor(sample.source.context, y.node, y.scale, width, factor.L)
     while parts < MOST_PARTS and sample.rows >= 2 * parts * max(LEAST_PART_ROWS, 16 * width):
         parts *= 2
     cdef int workers = workers_for(control, parts, sample.rows * <double> size)

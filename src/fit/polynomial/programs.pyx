@@ -12,6 +12,7 @@ from .model cimport evaluate, list_terms
 from .nodes cimport exact_mapping, spread_nodes, unmap
 from .rows cimport FIXED, GAP, LEARNED, Form, Rows, fill_rows
 from .sample cimport as_matrix
+from .source cimport Source
 
 
 cdef enum:
@@ -56,6 +57,15 @@ cdef void read_curve(
         curve.loss = curve.objective if rows.form == FIXED else 0
 
 
+cdef Status minimise(
+    const Programs* programs, const HingeSum* problem, Effort effort, Optimum* out
+) noexcept nogil:
+    cdef const Source* source = programs.sample.source
+    if source == NULL:
+        return minimise_hinge_sum(problem, effort, out, programs.control)
+    return source.minimise(source.context, problem, effort.tolerance, out)
+
+
 cdef Status solve(Programs* programs, Rows* rows, Curve* curve) noexcept nogil:
     cdef Py_ssize_t terms = programs.basis.count, j
     for j in range(1, terms):
@@ -69,10 +79,10 @@ cdef Status solve(Programs* programs, Rows* rows, Curve* curve) noexcept nogil:
         problem.slope = programs.slope
     cdef Optimum optimum = Optimum(programs.unknowns, NULL, 0, 0)
     cdef Effort effort = Effort(TOLERANCE, -1, False)
-    cdef Status status = minimise_hinge_sum(&problem, effort, &optimum, programs.control)
+    cdef Status status = minimise(programs, &problem, effort, &optimum)
     if status == STALLED and rows.form == LEARNED:
         effort.tolerance = LOOSE_TOLERANCE
-        status = minimise_hinge_sum(&problem, effort, &optimum, programs.control)
+        status = minimise(programs, &problem, effort, &optimum)
     programs.iterations += optimum.iterations
     if has_result(status):
         read_curve(programs, rows, optimum.objective, curve)
@@ -103,7 +113,7 @@ cdef Status refit_basis(
     cdef Factor factor
     cdef Py_ssize_t row
     near.weights = <double*> take_zeroed(&arena, near.stride, sizeof(double))
-    near.weighted, near.total_weight = True, 0
+    near.weighted, near.total_weight, near.source = True, 0, NULL
     if arena.failed:
         return NO_MEMORY
     write_curve(programs, curve)

@@ -56,7 +56,7 @@ cdef Status solve_exactly(
         return NO_MEMORY
     memcpy(coef, factor.L + count * factor.width, count * sizeof(double))
     solve_upper(factor.L, count, factor.width, coef)
-    if sample.rows * count <= MOST_CORRECTED:
+    if sample.source == NULL and sample.rows * count <= MOST_CORRECTED:
         for row in range(sample.rows):
             add_pull(sample, row, basis, y, coef, pulls + count, pulls)
         for j in range(count):

@@ -4,6 +4,7 @@ from ...runtime.arena cimport Arena
 from ...runtime.control cimport Control
 from ...runtime.matrix cimport Matrix
 from ...runtime.status cimport Status
+from .source cimport Source
 
 
 # The caller's data: dense, finite, and with some weight in each class.
@@ -12,6 +13,7 @@ cdef struct Data:
     const double* targets  # y, or NULL if it is the table's last column
     const Py_ssize_t* classes  # 0 or 1 for each row; NULL for a regression
     const double* weights  # NULL for ones
+    const Source* source  # NULL, or the rows of which these are a sample
 
 
 # Rows of weight zero are left out. Each array is then filled up to `stride` items, by at least one,
@@ -27,6 +29,7 @@ cdef struct Sample:
     double total_weight
     double* low  # the least value in each column of x, and in y
     double* high
+    const Source* source
 
 
 # With classes, and unless the distinct rows are very many, equal rows are merged and all are put in

@@ -166,7 +166,7 @@ cdef Status take_sample(
     cdef Py_ssize_t first = 0, column, row
     cdef double* values
     sample.columns = data.table.columns - (data.targets == NULL)
-    sample.low, sample.high = limits, limits + sample.columns + 1
+    sample.low, sample.high, sample.source = limits, limits + sample.columns + 1, data.source
     allocate(sample, data.table.rows, arena)
     if arena.failed:
         return NO_MEMORY
@@ -204,7 +204,7 @@ cdef bint take_pilot(
     for row in range(PILOT_ROWS):
         classes[row] = sample.weights[row * table.row_stride] > 0
         positive += classes[row]
-    cdef Data data = Data(&table, NULL, &classes[0], NULL)
+    cdef Data data = Data(&table, NULL, &classes[0], NULL, NULL)
     cdef double* limits = take_doubles(arena, 2 * table.columns)
     return (
         8 * min(positive, PILOT_ROWS - positive) > PILOT_ROWS

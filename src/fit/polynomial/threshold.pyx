@@ -91,8 +91,8 @@ cdef inline double rounded(double value, double grain) noexcept nogil:
 
 
 cdef Status best_cut(
-    const double* values, const double* weights, Py_ssize_t count, int side, double grain,
-    double overhang, double* cut, Control* control,
+    const double* values, const double* weights, Py_ssize_t count, double rows, int side,
+    double grain, double overhang, double* cut, Control* control,
 ) noexcept nogil:
     cdef Arena arena = new_arena()
     cdef Part whole = Part(<Item*> take(&arena, count, sizeof(Item)), count, 0, 0, 0)
@@ -105,7 +105,7 @@ cdef Status best_cut(
         whole.items[i] = Item(rounded(values[i], grain), side * weights[i])
         whole.total += whole.items[i].cost
         whole.savings += min(whole.items[i].cost, 0.0)
-    cdef double mean_weight = (whole.total - 2 * whole.savings) / count
+    cdef double mean_weight = (whole.total - 2 * whole.savings) / rows
     cdef Search search = Search(0, NEGLIGIBLE * mean_weight, 0, -INFINITY, -least, 0, control)
     search_part(&search, whole)
 
