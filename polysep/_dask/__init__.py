@@ -1,0 +1,1 @@
+"""Fits and predictions on Dask collections. Nothing here is imported until one is passed in."""
