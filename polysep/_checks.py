@@ -20,6 +20,10 @@ def is_sparse(X: object) -> bool:
     return module is not None and module.issparse(X)
 
 
+def is_dask(X: object) -> bool:
+    return type(X) is not np.ndarray and type(X).__module__.startswith("dask")
+
+
 def column_names(X: Any) -> list[str] | None:
     """A data frame's column names, if all of them are text."""
     columns = getattr(X, "column_names" if hasattr(type(X), "column_names") else "columns", None)
@@ -68,6 +72,12 @@ def as_floats(values: Any, name: str) -> np.ndarray:
 
 
 def _as_array(values: Any, name: str) -> np.ndarray:
+    if is_dask(values):
+        raise TypeError(
+            f"{name} is a Dask collection, and this call needs it in memory: pass {name}.compute() "
+            "if it fits. PolynomialBoundary, PolynomialRegression and two-class SVC can be fitted "
+            "to a Dask X."
+        )
     if hasattr(type(values), "iloc"):
         if values.ndim == 2 and values.size > _FEW_CELLS:
             types = set(values.dtypes)

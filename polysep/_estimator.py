@@ -9,7 +9,14 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from polysep._checks import check_column, check_table, check_targets, check_weights, column_names
+from polysep._checks import (
+    check_column,
+    check_table,
+    check_targets,
+    check_weights,
+    column_names,
+    is_dask,
+)
 from polysep._errors import NotFittedError, compatible, warn
 
 UNCHANGED = "$UNCHANGED$"  # the value of sklearn.utils.metadata_routing.UNCHANGED
@@ -38,6 +45,20 @@ def available_if(test: Callable[[Any], bool], reason: str) -> Callable[[Any], An
             return self.method.__get__(model, owner)
 
     return Conditional
+
+
+def lazy_for_dask(method: Callable[[Any, Any], np.ndarray]) -> Callable[[Any, Any], Any]:
+    """Make a prediction method return a lazy Dask array for a Dask collection."""
+
+    @functools.wraps(method)
+    def predict(self: Any, X: Any) -> Any:
+        if type(X) is np.ndarray or not is_dask(X):
+            return method(self, X)
+        from polysep._dask.predictions import predict_lazily
+
+        return predict_lazily(self, method.__name__, X)
+
+    return predict
 
 
 class Estimator:
@@ -221,6 +242,10 @@ class Classifier(_Scored):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The weighted share of rows that are predicted right."""
+        if is_dask(X):
+            from polysep._dask.predictions import accuracy
+
+            return accuracy(self, X, y, sample_weight)
         predicted = self.predict(X)
         truth = check_column(y, len(predicted))
         if isinstance(truth[0], str) != isinstance(predicted[0], str):
@@ -234,6 +259,10 @@ class Regressor(_Scored):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R²: the weighted share of the targets' variance that the model explains."""
+        if is_dask(X):
+            from polysep._dask.predictions import explained_share
+
+            return explained_share(self, X, y, sample_weight)
         predicted = self.predict(X)
         truth = check_targets(y, len(predicted))
         weight = check_weights(sample_weight, len(predicted))

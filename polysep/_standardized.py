@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from polysep._checks import check_table, check_weights, is_sparse
+from polysep._checks import check_table, check_weights, is_dask, is_sparse
 from polysep._estimator import Estimator, clone
 
 _METHODS = {"decision_function", "predict_proba", "predict_log_proba", "score_samples"}
@@ -89,6 +89,10 @@ class Standardized(Estimator):
         return _standardize(table, self.mean_, self.scale_)
 
     def _apply(self, method: str, X: Any) -> np.ndarray:
+        if is_dask(X):
+            from polysep._dask.predictions import predict_lazily
+
+            return predict_lazily(self, method, X)
         table = self._check_input(X)
         self._check_state()
         call = getattr(self.estimator_, method)

@@ -7,11 +7,18 @@ from typing import Any, Self
 
 import numpy as np
 
-from polysep._checks import as_floats, check_table, check_weights
-from polysep._estimator import Classifier
-from polysep._labels import check_classes
+from polysep._checks import as_floats, check_table, check_weights, is_dask
+from polysep._estimator import Classifier, lazy_for_dask
+from polysep._labels import Labels, check_classes
 from polysep._parameters import check_integer, check_number, check_seed
-from polysep._polynomial.base import Curve, PolynomialModel, check_degree, check_outcome, evaluate
+from polysep._polynomial.base import (
+    Curve,
+    Plan,
+    PolynomialModel,
+    check_degree,
+    check_outcome,
+    evaluate,
+)
 from polysep._polynomial.problem import Problem
 from polysep._threads import thread_count
 
@@ -71,6 +78,11 @@ class PolynomialBoundary(PolynomialModel, Classifier):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit to the rows of X and their labels. A weight counts as that many copies of its row."""
+        if is_dask(X):
+            from polysep._dask.polynomial import fit_boundary
+
+            fit_boundary(self, X, y, sample_weight)
+            return self
         classes, problem = self._pose(check_table(X), y, sample_weight, self.above)
         columns = problem.table.shape[1]
         scores = None
@@ -80,16 +92,26 @@ class PolynomialBoundary(PolynomialModel, Classifier):
             degree, scores = choose_degree(problem)
         else:
             degree = check_degree(self.degree, columns - 1)
-        curve, limits, outcome = problem.solve(degree)
-        self._adopt(curve, limits, outcome, problem.plan)
+        self._finish(X, classes, *problem.solve(degree), problem.plan)
+        if scores is not None:
+            self.degree_scores_ = scores
+        return self
+
+    def _finish(
+        self,
+        X: Any,
+        classes: np.ndarray,
+        curve: Curve,
+        limits: np.ndarray,
+        outcome: dict[str, Any],
+        plan: Plan,
+    ) -> None:
+        self._adopt(curve, limits, outcome, plan)
         self.classes_, self.above_ = classes, classes[outcome["above"]]
         self.margin_, self.margin_is_capped_ = outcome["margin"], outcome["capped"]
         self.resolution_ = min(10 * self.resolution_, outcome["clearance"] / 2)
         self.__dict__.pop("degree_scores_", None)
-        if scores is not None:
-            self.degree_scores_ = scores
-        self._record_columns(X, columns)
-        return self
+        self._record_columns(X, limits.shape[1])
 
     def boundary(self, x: Any) -> Any:
         """f(x). With several x columns, the last axis of ``x`` runs over them."""
@@ -97,6 +119,7 @@ class PolynomialBoundary(PolynomialModel, Classifier):
         table, shape = self._points(x)
         return evaluate(curve, table, self.n_jobs).reshape(shape)[()]
 
+    @lazy_for_dask
     def decision_function(self, X: Any) -> np.ndarray:
         """The vertical distance from the curve, positive on the side of ``classes_[1]``."""
         heights = self._heights(X)
@@ -105,6 +128,7 @@ class PolynomialBoundary(PolynomialModel, Classifier):
         # A row on the curve is of the lower class, so here it must count as positive.
         return np.subtract(np.finfo(float).tiny, heights, out=heights)
 
+    @lazy_for_dask
     def predict(self, X: Any) -> np.ndarray:
         """The label of each row."""
         is_over = self._heights(X) > 0
@@ -171,22 +195,24 @@ class PolynomialBoundary(PolynomialModel, Classifier):
     def _pose(
         self, table: np.ndarray, y: Any, sample_weight: Any, above: Any
     ) -> tuple[np.ndarray, Problem]:
-        rows, columns = table.shape
+        rows = len(table)
         labels = check_classes(y, rows, check_weights(sample_weight, rows), self.class_weight)
+        return labels.classes, self._class_problem(table, labels, above)
+
+    def _class_problem(self, table: np.ndarray, labels: Labels, above: Any) -> Problem:
         if len(labels.classes) > 2:
             raise ValueError(
                 f"Only binary classification is supported. y has {len(labels.classes)} classes, "
                 "and a boundary separates two"
             )
-        if columns < 2:
+        if table.shape[1] < 2:
             raise ValueError("X has 1 feature(s), but a boundary needs two columns: x and then y")
         margin = (
             None if _is_auto(self.margin) else check_number("margin", self.margin, 0, ends="[)")
         )
         code = None if _is_auto(above) else _code_of("above", above, labels.classes)
         threads = None if self.n_jobs is None else thread_count(self.n_jobs)
-        problem = Problem(table, labels.codes, labels.weight, margin, code, self._plan(), threads)
-        return labels.classes, problem
+        return Problem(table, labels.codes, labels.weight, margin, code, self._plan(), threads)
 
     def _pose_again(self, X: Any, y: Any, sample_weight: Any) -> Problem:
         classes, problem = self._pose(self._check_input(X), y, sample_weight, "auto")

@@ -6,9 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from polysep._checks import check_table, check_targets, check_weights
+from polysep._checks import check_table, check_targets, check_weights, is_dask
 from polysep._core.bindings import polynomial
-from polysep._estimator import Regressor
+from polysep._estimator import Regressor, lazy_for_dask
 from polysep._polynomial.base import (
     PolynomialModel,
     check_degree,
@@ -55,6 +55,11 @@ class PolynomialRegression(PolynomialModel, Regressor):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit to the rows of X. A weight counts as that many copies of its row."""
+        if is_dask(X):
+            from polysep._dask.polynomial import fit_regression
+
+            fit_regression(self, X, y, sample_weight)
+            return self
         plan = self._plan()
         table = check_table(X)
         rows, columns = table.shape
@@ -67,6 +72,7 @@ class PolynomialRegression(PolynomialModel, Regressor):
         self._record_columns(X, columns)
         return self
 
+    @lazy_for_dask
     def predict(self, X: Any) -> np.ndarray:
         """The polynomial's value for each row."""
         return evaluate(self._check_state(), self._check_input(X), self.n_jobs)

@@ -6,11 +6,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from polysep._checks import check_weights
+from polysep._checks import check_weights, is_dask
 from polysep._core.bindings.pairwise import couple, rest_scores
 from polysep._core.bindings.svm import Fitted
 from polysep._errors import NotFittedError, compatible
-from polysep._estimator import Classifier, available_if
+from polysep._estimator import Classifier, available_if, lazy_for_dask
 from polysep._labels import Labels, check_classes
 from polysep._parameters import check_choice, check_flag, check_number, check_seed
 from polysep._svm.base import BaseSVM, KernelChoice
@@ -40,6 +40,11 @@ class BaseSVC(BaseSVM, Classifier):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit to the rows of ``X``. A weight counts as that many copies of its row."""
+        if is_dask(X):
+            from polysep._dask.svc import fit_svc
+
+            fit_svc(self, X, y, sample_weight)
+            return self
         table = self._check_training_table(X)
         sample_weight = check_weights(sample_weight, table.shape[0])
         labels = check_classes(y, table.shape[0], sample_weight, self.class_weight)
@@ -101,6 +106,7 @@ class BaseSVC(BaseSVM, Classifier):
         """The number of the class that wins most pairs; of equals, the first."""
         return self._predictor().vote(table, thread_count(self.n_jobs))
 
+    @lazy_for_dask
     def decision_function(self, X: Any) -> np.ndarray:
         """For two classes, a score that is positive for ``classes_[1]``.
 
@@ -116,6 +122,7 @@ class BaseSVC(BaseSVM, Classifier):
             predictor, table, classes, threads, lambda values, _: rest_scores(values, classes)
         )
 
+    @lazy_for_dask
     def predict(self, X: Any) -> np.ndarray:
         """The class with the most votes or, with ``probability=True``, the likeliest."""
         self._check_fitted()
@@ -131,6 +138,7 @@ class BaseSVC(BaseSVM, Classifier):
         return np.asarray(self.classes_).take(codes)
 
     @_with_probability
+    @lazy_for_dask
     def predict_proba(self, X: Any) -> np.ndarray:
         """The probability of each class, in the order of ``classes_``."""
         table, predictor = self._rows_to_predict(X), self._predictor()
@@ -146,6 +154,7 @@ class BaseSVC(BaseSVM, Classifier):
         return map_decisions(predictor, table, classes, threads, probabilities)
 
     @_with_probability
+    @lazy_for_dask
     def predict_log_proba(self, X: Any) -> np.ndarray:
         """The logarithm of ``predict_proba``."""
         return np.log(self.predict_proba(X))

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from polysep._checks import check_weights
+from polysep._estimator import lazy_for_dask
 from polysep._parameters import check_number
 from polysep._svm.base import BaseSVM, KernelChoice
 
@@ -58,14 +59,17 @@ class OneClassSVM(BaseSVM):
         """``score_samples`` less ``decision_function``."""
         return -np.asarray(self.intercept_)
 
+    @lazy_for_dask
     def decision_function(self, X: Any) -> np.ndarray:
         """A score that is positive inside the region and negative outside."""
         return self._decide(X).ravel()
 
+    @lazy_for_dask
     def score_samples(self, X: Any) -> np.ndarray:
         """The score before ``offset_`` is taken from it."""
         return self.decision_function(X) + self.offset_
 
+    @lazy_for_dask
     def predict(self, X: Any) -> np.ndarray:
         """1 inside the region and -1 outside."""
         return np.where(self.decision_function(X) >= 0, 1, -1)

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from polysep._checks import check_targets, check_weights
-from polysep._estimator import Regressor
+from polysep._estimator import Regressor, lazy_for_dask
 from polysep._parameters import check_number
 from polysep._svm.base import BaseSVM, KernelChoice
 
@@ -23,6 +23,7 @@ class BaseSVR(BaseSVM, Regressor):
         self._finish(X, problem, problem.solve(self._start(problem)))
         return self
 
+    @lazy_for_dask
     def predict(self, X: Any) -> np.ndarray:
         """The fitted function at each row."""
         return self._decide(X).ravel()
