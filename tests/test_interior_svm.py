@@ -1,5 +1,7 @@
 """Fits through explicit features and through the kernel's factor, against LIBSVM and NumPy."""
 
+from fractions import Fraction
+
 import numpy as np
 import pytest
 from optimality import assert_agrees_with_libsvm, assert_optimal
@@ -102,6 +104,24 @@ def test_one_hot_columns_with_rare_levels(rng):
     y = np.where(X @ rng.normal(size=72) + rng.normal(size=len(X)) > 0, 1, -1)
     model = linear(C=100, tol=1e-7).fit(X, y)
     assert_optimal(model, X, y)
+
+
+def test_multipliers_meet_tol_where_a_plain_sum_of_them_cannot_show_it(rng):
+    X, y = noisy(rng, 3000, 2, noise=3)
+    X = 1e5 * X
+    model = linear(C=30).fit(X, y)
+    beta = [Fraction(value) for value in model.dual_coef_[0]]
+    w = [float(np.dot(beta, [Fraction(x) for x in column])) for column in model.support_vectors_.T]
+    assert np.ptp(X @ (w - model.coef_[0])) <= model.tol
+    margins = y * model.decision_function(X)
+    assert margins[model.support_].max() <= 1 + 1e-9
+    assert np.delete(margins, model.support_).min() >= 1 - 1e-9
+
+
+def test_regression_inside_the_tube_has_no_support(rng):
+    X = rng.normal(size=(3000, 3))
+    model = polysep.SVR(kernel="linear", solver="interior", epsilon=9).fit(X, X[:, 0])
+    assert len(model.support_) == 0
 
 
 def test_rounding_is_reported_and_w_stays_accurate(rng):

@@ -106,7 +106,8 @@ cdef void aim_shift(Face* face, double negligible) noexcept nogil:
         gain -= face.change[i] * face.members[i].threshold
         largest = max(largest, fabs(face.change[i]))
     if fabs(gain) <= negligible:
-        gain = room(face, offer, -1) - room(face, offer, 1)
+        # Small multipliers cancel less, and a near bound spares the members an exchange.
+        gain = room(face, offer, -1) - 9 * room(face, offer, 1)
     sign = 1 if gain > 0 else -1
     for i in range(count):
         face.change[i] *= -sign * (fabs(face.change[i]) > ROUNDING * largest)

@@ -4,7 +4,7 @@ from libc.math cimport fabs
 
 from ..runtime.status cimport Status
 from .hinge_sum cimport Optimum
-from .sweep cimport Sweeper
+from .sweep cimport Rows, Sweeper
 
 
 cdef struct Polish:
@@ -13,6 +13,9 @@ cdef struct Polish:
     const double* squares  # the mean square of each column
     const double* bound  # each row's cost, or its negative
     double tolerance  # on a shortfall of the wrong sign
+    # Does find_balance()'s job on the current multipliers, as precisely as the tolerance needs.
+    Status (*balance)(void* context, const Rows* rows, double* out) noexcept nogil
+    void* context
 
 
 cdef inline bint is_free(double multiplier, double bound) noexcept nogil:

@@ -12,7 +12,7 @@ from ..runtime.arena cimport Arena, close_arena, new_arena, take_indices
 from ..runtime.control cimport should_stop
 from ..runtime.status cimport CANCELLED, INFEASIBLE, NO_MEMORY, OK, STALLED
 from .face cimport Face, admit, new_face, snap_members, step_to_optimum
-from .sweep cimport Rows, all_rows, find_balance, list_shortfalls, store_rows
+from .sweep cimport all_rows, list_shortfalls, store_rows
 
 
 cdef enum:
@@ -79,7 +79,7 @@ cdef bint anchor_groups(Work* work) noexcept nogil:
     return True
 
 
-cdef bint sum_support(Work* work) noexcept nogil:
+cdef Status sum_support(Work* work) noexcept nogil:
     cdef const double* multipliers = work.face.multipliers
     cdef Py_ssize_t row, count = 0
     cdef double total = 0
@@ -89,7 +89,7 @@ cdef bint sum_support(Work* work) noexcept nogil:
         total += multipliers[row]
     work.total = total
     cdef Rows support = Rows(work.index, count, NULL)
-    return find_balance(work.job.sweeper, &support, multipliers, work.face.balance)
+    return work.job.balance(work.job.context, &support, work.face.balance)
 
 
 cdef bint settle(Work* work) noexcept nogil:
@@ -168,10 +168,10 @@ cdef Status pivot(Work* work, Py_ssize_t worst) noexcept nogil:
 
 cdef Status improve(Work* work) noexcept nogil:
     cdef Rows rows = all_rows(work.face.problem)
-    cdef Status status = OK
+    cdef Status summed, status = OK
     cdef Py_ssize_t worst
     cdef int rounds = 0
-    while status == OK or status == STALLED:
+    while True:
         # The second step refines the first.
         if not (settle(work) and settle(work)):
             return CANCELLED
@@ -185,8 +185,11 @@ cdef Status improve(Work* work) noexcept nogil:
         if status == STALLED or rounds == MOST_ROUNDS:
             return STALLED
         status = pivot(work, worst)
+        # Long steps leave their rounding in the balance.
+        summed = sum_support(work) if status == OK or status == STALLED else status
+        if summed != OK:
+            return summed
         rounds += 1
-    return status
 
 
 cdef Status polish(const Polish* job, Optimum* point, double* shortfall) noexcept nogil:
@@ -201,6 +204,8 @@ cdef Status polish(const Polish* job, Optimum* point, double* shortfall) noexcep
         set_negligible(&work)
         status = admit_free_rows(&work)
     if status == OK:
-        status = improve(&work) if anchor_groups(&work) and sum_support(&work) else CANCELLED
+        status = sum_support(&work) if anchor_groups(&work) else CANCELLED
+    if status == OK:
+        status = improve(&work)
     close_arena(&arena)
     return status

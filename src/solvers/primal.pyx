@@ -12,7 +12,7 @@ from libc.math cimport copysign, fabs, frexp, isfinite, ldexp, sqrt
 from libc.string cimport memset
 
 from ..kernels.algebra cimport algebra
-from ..runtime.arena cimport Arena, close_arena, new_arena, take_doubles, take_indices, take_zeroed
+from ..runtime.arena cimport Arena, close_arena, new_arena, take_doubles
 from ..runtime.status cimport (
     CANCELLED,
     DIVERGED,
@@ -30,6 +30,7 @@ from .hinge_sum cimport PANEL, Effort, HingeSum, Optimum
 from .interior cimport minimise_hinge_sum
 from .linalg cimport dot
 from .polish cimport Polish, is_free, polish
+from .precise cimport find_precise_balance
 from .sweep cimport (
     MAXIMA,
     Rows,
@@ -51,6 +52,7 @@ cdef struct Primal:
     int groups
     double sums[2]
     double* centre
+    double* origin  # zeros for the features, then the slopes of the biases
     double level  # the targets' centre
     double scale  # of the features; a power of two, so that multipliers convert exactly
     HingeSum problem
@@ -60,7 +62,7 @@ cdef struct Primal:
     double* balance
     double* cost  # signed as the bounds are
     double* residual
-    Py_ssize_t* order
+    double tol
 
 
 cdef inline int group_of(const Dual* dual, Py_ssize_t i) noexcept nogil:
@@ -145,6 +147,8 @@ cdef void state_problem(Primal* primal, double* curvature, double* slope) noexce
         curvature[i], slope[i] = 1, -(rising + falling) * primal.scale * primal.centre[i]
     for i in range(primal.groups):
         curvature[width + i], slope[width + i] = 0, unit * primal.sums[i]
+    for i in range(width + primal.groups):
+        primal.origin[i] = 0 if i < width else slope[i]
     primal.problem = HingeSum(dual.size, width + primal.groups, fill_rows, primal, curvature, slope)
 
 
@@ -174,10 +178,50 @@ cdef void restore_sums(Primal* primal) noexcept nogil:
                     missing -= (multipliers[i] - change) * copysign(1, cost[i])
 
 
+cdef double mean_square(const Primal* primal, Py_ssize_t columns) noexcept nogil:
+    cdef double total = 0
+    cdef Py_ssize_t j
+    for j in range(columns):
+        total += primal.squares[j]
+    return total
+
+
+cdef double sum_rounding(const Primal* primal, double size) noexcept nogil:
+    """The rounding in a sum of the multipliers times numbers of this size."""
+    cdef const double* multipliers = primal.point.multipliers
+    return DBL_EPSILON * size * sqrt(dot(multipliers, multipliers, primal.dual.size))
+
+
+cdef bint may_cancel(const Primal* primal) noexcept nogil:
+    """Whether rounding in Σ β_i φ_i could come anywhere near the tolerance."""
+    return not sum_rounding(primal, mean_square(primal, primal.problem.columns)) < 1e-6 * primal.tol
+
+
+cdef Status balance_rows(void* context, const Rows* rows, double* out) noexcept nogil:
+    """Centring rounds the features, so a precise sum is taken first and centred after."""
+    cdef const Primal* primal = <const Primal*> context
+    cdef const double* multipliers = primal.point.multipliers
+    cdef Py_ssize_t j, width = primal.features.count
+    if not may_cancel(primal):
+        return OK if find_balance(&primal.sweeper, rows, multipliers, out) else CANCELLED
+    cdef Primal uncentred = primal[0]
+    cdef HingeSum problem = primal.problem
+    uncentred.centre, problem.context, problem.slope = primal.origin, &uncentred, primal.origin
+    cdef Status status = find_precise_balance(
+        &problem, rows, multipliers, out, primal.sweeper.control
+    )
+    cdef double surplus = out[width] + (out[width + 1] if primal.groups == 2 else 0)
+    for j in range(width):
+        out[j] -= surplus * primal.centre[j] / primal.scale
+    return status
+
+
 cdef Status optimise(Primal* primal, const Limits* limits, Control* control) noexcept nogil:
     cdef Optimum* point = &primal.point
-    cdef double tol = limits.tol
-    cdef Polish job = Polish(&primal.sweeper, primal.groups, primal.squares, primal.cost, tol)
+    cdef double tol = primal.tol
+    cdef Polish job = Polish(
+        &primal.sweeper, primal.groups, primal.squares, primal.cost, tol, balance_rows, primal
+    )
     cdef Effort effort = Effort(TOLERANCE, limits.max_iter, False)
     cdef Status status = minimise_hinge_sum(&primal.problem, effort, point, control)
     cdef Py_ssize_t i
@@ -189,11 +233,9 @@ cdef Status optimise(Primal* primal, const Limits* limits, Control* control) noe
     elif not (has_result(status) or status == INFEASIBLE):
         return status
     restore_sums(primal)
-    if status == ITERATION_LIMIT:
-        return status
     if not measure_columns(&primal.sweeper, primal.squares):
         return CANCELLED
-    return polish(&job, point, primal.residual)
+    return status if status == ITERATION_LIMIT else polish(&job, point, primal.residual)
 
 
 cdef void write_beta(Primal* primal) noexcept nogil:
@@ -219,65 +261,54 @@ cdef void certify_at(Primal* primal, const double* scaled_w, Certificate* out) n
     out.objective = dot(dual.beta, dual.target, dual.size) - 0.5 * out.norm_squared
 
 
-cdef bint certify_multipliers(Primal* primal, Certificate* out) noexcept nogil:
-    """Rebuilds w from the multipliers into primal.balance, as a user checking them would. The sum
-    runs backward, since the last steps were fitted to the rounding of a forward one."""
-    cdef Rows rows = all_rows(&primal.problem), backward = Rows(primal.order, rows.count, NULL)
+cdef Status certify_multipliers(Primal* primal, Certificate* out) noexcept nogil:
+    """Rebuilds w from the multipliers, into primal.balance."""
+    cdef Rows rows = all_rows(&primal.problem)
+    cdef Status status = balance_rows(primal, &rows, primal.balance)
     cdef Py_ssize_t j
-    for j in range(rows.count):
-        primal.order[j] = rows.count - 1 - j
-    if not find_balance(&primal.sweeper, &backward, primal.point.multipliers, primal.balance):
-        return False
+    if status != OK:
+        return status
     for j in range(primal.features.count, primal.problem.columns):
         primal.balance[j] = primal.point.w[j]
     if not list_shortfalls(&primal.sweeper, &rows, primal.balance, primal.residual):
-        return False
+        return CANCELLED
     certify_at(primal, primal.balance, out)
-    return True
-
-
-cdef bint may_cancel(const Primal* primal, double tol) noexcept nogil:
-    """Whether rounding in Σ β_i φ_i could come anywhere near the tolerance."""
-    cdef const double* multipliers = primal.point.multipliers
-    cdef double noise = DBL_EPSILON * sqrt(dot(multipliers, multipliers, primal.dual.size))
-    cdef double size = 0
-    cdef Py_ssize_t j
-    for j in range(primal.problem.columns):
-        size += primal.squares[j]
-    return not noise * size < 1e-6 * tol
+    return OK
 
 
 cdef double kernel_rounding(const Primal* primal) noexcept nogil:
-    """What centring spared this solver, but a sum over the kernel's own values would suffer."""
-    cdef double typical = dot(primal.centre, primal.centre, primal.features.count)
-    return DBL_EPSILON * typical * sqrt(dot(primal.dual.beta, primal.dual.beta, primal.dual.size))
+    """What this solver is spared, but a sum over the kernel's own values would suffer."""
+    cdef Py_ssize_t width = primal.features.count
+    cdef double offset = dot(primal.centre, primal.centre, width) / (primal.scale * primal.scale)
+    return sum_rounding(primal, offset + mean_square(primal, width))
 
 
-cdef Status conclude(
-    Primal* primal, Status status, double tol, double* w, Certificate* out
-) noexcept nogil:
-    cdef const double* best = primal.point.w
+cdef Status conclude(Primal* primal, Status status, double* w, Certificate* out) noexcept nogil:
+    cdef const double* best = primal.balance if status == ITERATION_LIMIT else primal.point.w
     cdef Certificate rebuilt
+    cdef Status checked = OK
     cdef Py_ssize_t j
     if status == INFEASIBLE:
         return NOT_SEPARABLE
     if status == ITERATION_LIMIT:
-        best = primal.balance
-        if not certify_multipliers(primal, out):
-            return CANCELLED
+        checked = certify_multipliers(primal, out)
     else:
         certify_at(primal, best, out)
-        if status != OK or may_cancel(primal, tol):
-            if not certify_multipliers(primal, &rebuilt):
-                return CANCELLED
+        if status != OK or may_cancel(primal):
+            rebuilt.violation = 0
+            checked = certify_multipliers(primal, &rebuilt)
             out.violation = max(rebuilt.violation, out.violation)
+    if checked != OK:
+        return checked
     if w == NULL:
         out.violation = max(kernel_rounding(primal), out.violation)
     for j in range(primal.features.count if w else 0):
         w[j] = best[j] / primal.scale
     if not isfinite(out.violation + out.objective + out.bias[0]):
         return OVERFLOWED
-    return OK if out.violation <= tol else ITERATION_LIMIT if status == ITERATION_LIMIT else STALLED
+    if out.violation <= primal.tol:
+        return OK
+    return ITERATION_LIMIT if status == ITERATION_LIMIT else STALLED
 
 
 cdef Status solve_primal(
@@ -296,11 +327,11 @@ cdef Status solve_primal(
     cdef Primal primal
     primal.features, primal.dual, primal.groups = features, dual, 1 + dual.split
     primal.centre = take_doubles(&arena, columns)
-    primal.squares = <double*> take_zeroed(&arena, MAXIMA + columns, sizeof(double))
+    primal.squares = take_doubles(&arena, MAXIMA + columns)
     primal.balance = take_doubles(&arena, MAXIMA + columns)
     primal.cost = take_doubles(&arena, dual.size)
     primal.residual = take_doubles(&arena, dual.size + columns)
-    primal.order = take_indices(&arena, dual.size)
+    primal.origin, primal.tol = take_doubles(&arena, columns), limits.tol
     primal.point = Optimum(take_doubles(&arena, columns), take_doubles(&arena, dual.size), 0, 0)
     if not arena.failed:
         status = OK if standardise(&primal, panel) else OVERFLOWED
@@ -311,6 +342,6 @@ cdef Status solve_primal(
         out.iterations += primal.point.iterations
     if has_result(status) or status == INFEASIBLE:
         write_beta(&primal)
-        status = conclude(&primal, status, limits.tol, w, out)
+        status = conclude(&primal, status, w, out)
     close_arena(&arena)
     return status
