@@ -26,7 +26,6 @@ from .path cimport Goal, Outcome, Part, follow_path, path_totals
 from .sweep cimport MAXIMA, Sweeper, all_rows, measure_columns, new_sweeper, sampled_row
 
 
-
 cdef enum:
     SPOT_CHECK = 8  # a rough answer is first tried on one row in this many
 
