@@ -1,79 +1,31 @@
 """Single passes over a user's input, where NumPy would need several or a temporary array."""
 
 from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
-from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memcmp, memcpy
 
+from ..runtime.checks cimport dense_is_finite, rows_are_canonical
+from ..runtime.matrix cimport Matrix
 from .bridge cimport indices_of
 
 import numpy as np
-
-ctypedef fused word:
-    uint32_t
-    uint64_t
-
-ctypedef fused index:
-    int32_t
-    int64_t
-
-
-cdef inline bint run_is_finite(const word* bits, Py_ssize_t count, Py_ssize_t step) noexcept nogil:
-    # Adding one to the exponent carries into the sign only for NaN and infinity.
-    cdef int top = 8 * sizeof(word) - 1
-    cdef word one = (<word> 1) << (52 if sizeof(word) == 8 else 23)
-    cdef word exponent = ((<word> 1) << top) - one
-    cdef word carries = 0
-    cdef Py_ssize_t i
-    for i in range(count):
-        carries |= (bits[i * step] & exponent) + one
-    return not carries >> top
-
-
-cdef bint grid_is_finite(const word* bits, const Py_buffer* view) noexcept nogil:
-    cdef int last = view.ndim - 1
-    cdef int inner = 0 if 0 < view.strides[0] < view.strides[last] else last
-    cdef Py_ssize_t count = view.shape[inner], step = view.strides[inner] // view.itemsize
-    cdef Py_ssize_t runs = view.shape[last - inner] if last else 1
-    cdef Py_ssize_t jump = view.strides[last - inner] // view.itemsize
-    cdef Py_ssize_t i
-    if step == 1 and (runs == 1 or jump == count):
-        return run_is_finite(bits, count * runs, 1)
-    for i in range(runs):
-        if not run_is_finite(bits + i * jump, count, step):
-            return False
-    return True
 
 
 def all_finite(array):
     """For an aligned float32 or float64 array of one or two dimensions, in any layout."""
     cdef Py_buffer view
+    cdef Matrix matrix
     PyObject_GetBuffer(array, &view, PyBUF_STRIDES)
     try:
         if view.ndim not in (1, 2) or view.itemsize not in (4, 8):
             raise ValueError("expected float32 or float64 in one or two dimensions")
-        if view.itemsize == 4:
-            return grid_is_finite(<const uint32_t*> view.buf, &view)
-        return grid_is_finite(<const uint64_t*> view.buf, &view)
+        matrix = Matrix(view.shape[0], 1, view.buf, view.itemsize == 4, 0, 0, NULL, NULL)
+        matrix.row_stride = view.strides[0] // view.itemsize
+        if view.ndim == 2:
+            matrix.columns, matrix.column_stride = view.shape[1], view.strides[1] // view.itemsize
+        return dense_is_finite(&matrix)
     finally:
         PyBuffer_Release(&view)
-
-
-cdef bint rows_are_canonical(
-    const index* starts, const index* indices, Py_ssize_t rows, Py_ssize_t stored, int64_t columns
-) noexcept nogil:
-    cdef Py_ssize_t row, at, first, end
-    cdef int disorder = 0
-    if rows < 0 or starts[0] != 0 or starts[rows] != stored:
-        return False
-    for row in range(rows):
-        first, end = starts[row], starts[row + 1]
-        if not first <= end <= stored:
-            return False
-        if first < end and (indices[first] < 0 or indices[end - 1] >= columns):
-            return False
-        for at in range(first + 1, end):
-            disorder |= indices[at] <= indices[at - 1]
-    return not disorder
 
 
 cdef const void* start_of(array) except? NULL:
