@@ -20,6 +20,7 @@ _MODULES = {
     "NotFittedError": "_errors",
     "NotSeparableError": "_errors",
     "cpu_info": "_threads",
+    "get_include": "_capi",
     # Kernels
     "hinge_gradient": "_polynomial.formulas",
     "hinge_loss": "_polynomial.formulas",

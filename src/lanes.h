@@ -33,7 +33,7 @@ typedef uint64_t real_bits;
 #define REGISTERS 16
 #endif
 
-#if defined(__GNUC__) && !defined(LANES_PLAIN)
+#if (defined(__GNUC__) || defined(__clang__)) && !defined(LANES_PLAIN)
 
 /* Kernels specialise a helper by passing it constants, which only works if it is inlined. */
 #undef CYTHON_INLINE
@@ -73,16 +73,6 @@ LANE_OP vec splat(real x) { return x - (vec){0}; }
 LANE_OP real lane(vec v, int index) { return v[index]; }
 LANE_OP void prefetch(const void *address) { __builtin_prefetch(address); }
 LANE_OP vec power_of_two(vec biased) { return (vec)((vec_bits)biased << MANTISSA_BITS); }
-LANE_OP vec keep_greater(vec a, vec b, vec x) { return (vec)((vec_bits)(a > b) & (vec_bits)x); }
-
-LANE_OP vec pick_greater(vec a, vec b, vec x, vec y) {
-#if defined(X86) && LANE_BYTES == 32
-    return X86(blendv)(y, x, X86(cmp)(a, b, _CMP_GT_OQ));
-#else
-    vec_bits chosen = (vec_bits)(a > b);
-    return (vec)((chosen & (vec_bits)x) | (~chosen & (vec_bits)y));
-#endif
-}
 
 LANE_OP unsigned bits_greater(vec a, vec b) {
 #if defined(X86) && LANE_BYTES == 64 && REAL_BYTES == 4
@@ -99,6 +89,25 @@ LANE_OP unsigned bits_greater(vec a, vec b) {
 }
 
 LANE_OP int lowest_bit(unsigned bits) { return __builtin_ctz(bits); }
+
+LANE_OP vec keep_greater(vec a, vec b, vec x) {
+#if defined(X86) && LANE_BYTES == 64
+    return X86(maskz_mov)(bits_greater(a, b), x);
+#else
+    return (vec)((vec_bits)(a > b) & (vec_bits)x);
+#endif
+}
+
+LANE_OP vec pick_greater(vec a, vec b, vec x, vec y) {
+#if defined(X86) && LANE_BYTES == 64
+    return X86(mask_blend)(bits_greater(a, b), y, x);
+#elif defined(X86) && LANE_BYTES == 32
+    return X86(blendv)(y, x, X86(cmp)(a, b, _CMP_GT_OQ));
+#else
+    vec_bits chosen = (vec_bits)(a > b);
+    return (vec)((chosen & (vec_bits)x) | (~chosen & (vec_bits)y));
+#endif
+}
 
 #else /* the plain form */
 

@@ -2,7 +2,7 @@
 #ifndef POLYSEP_PAIR_H
 #define POLYSEP_PAIR_H
 
-#if defined(__GNUC__) && !defined(LANES_PLAIN)
+#if (defined(__GNUC__) || defined(__clang__)) && !defined(LANES_PLAIN)
 
 typedef double pair __attribute__((vector_size(16)));
 

@@ -66,16 +66,33 @@ static inline void prefer_huge_pages(void *start, size_t bytes) {
 #endif
 }
 
-/* 0 baseline, 1 AVX2, 2 AVX-512. The builtins check CPUID, and XCR0 for the system's support. */
-static inline int cpu_level(void) {
-#if defined(__x86_64__) && defined(__GNUC__)
-    __builtin_cpu_init();
-    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return 0;
-    return 1 + (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
-                __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw"));
+/* Under AddressSanitizer, any use of these bytes before they are freed is reported. */
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#define forbid_bytes(start, bytes) ASAN_POISON_MEMORY_REGION(start, bytes)
 #else
-    return 0;
+#define forbid_bytes(start, bytes) ((void)0)
 #endif
+
+/* The widest kernels that were built and can run: 0 baseline, 1 AVX2, 2 AVX-512. */
+#if defined(WIDE_KERNELS_BUILT) && defined(__x86_64__)
+#include <cpuid.h>
+
+static inline int has_all(unsigned bits, unsigned wanted) { return (bits & wanted) == wanted; }
+
+/* Not __builtin_cpu_supports, which needs a runtime library that clang-cl does not link. */
+static inline int cpu_level(void) {
+    const unsigned avx_state = 0x06, avx512_state = 0xe6; /* registers that the system saves */
+    unsigned a, b, c, d, saved;
+    if (!__get_cpuid(1, &a, &b, &c, &d) || !has_all(c, bit_OSXSAVE | bit_AVX | bit_FMA)) return 0;
+    __asm__ volatile("xgetbv" : "=a"(saved), "=d"(d) : "c"(0));
+    if (!__get_cpuid_count(7, 0, &a, &b, &c, &d)) return 0;
+    if (!has_all(saved, avx_state) || !has_all(b, bit_AVX2)) return 0;
+    return 1 + (has_all(saved, avx512_state) &&
+                has_all(b, bit_AVX512F | bit_AVX512DQ | bit_AVX512VL | bit_AVX512BW));
 }
+#else
+static inline int cpu_level(void) { return 0; }
+#endif
 
 #endif

@@ -2,7 +2,7 @@ from cpython.pyport cimport PY_SSIZE_T_MAX
 from libc.stdlib cimport free, malloc
 from libc.string cimport memset
 
-from .platform cimport prefer_huge_pages
+from .platform cimport forbid_bytes, prefer_huge_pages
 
 
 cdef enum:
@@ -23,7 +23,11 @@ cdef void* take(Arena* arena, Py_ssize_t count, Py_ssize_t item_size) noexcept n
         prefer_huge_pages(block, count * item_size)
     block[0] = arena.newest
     arena.newest = block
-    return <char*> (block + 1) + (ALIGNMENT - <size_t> (block + 1) % ALIGNMENT)
+    cdef size_t padding = ALIGNMENT - <size_t> (block + 1) % ALIGNMENT
+    cdef char* start = <char*> (block + 1) + padding
+    forbid_bytes(block + 1, padding)
+    forbid_bytes(start + count * item_size, ALIGNMENT - padding)
+    return start
 
 
 cdef void* take_zeroed(Arena* arena, Py_ssize_t count, Py_ssize_t item_size) noexcept nogil:

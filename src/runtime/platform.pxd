@@ -11,6 +11,7 @@ cdef extern from "platform.h" nogil:
     void short_sleep()
     double clock_seconds()
     void prefer_huge_pages(void* start, size_t size)
+    void forbid_bytes(void* start, size_t size)
     int cpu_level()
 
 
