@@ -9,7 +9,7 @@ about 1, which scales the costs.
 
 from libc.float cimport DBL_EPSILON
 from libc.math cimport copysign, fabs, frexp, isfinite, ldexp, sqrt
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
 from ..kernels.algebra cimport algebra
 from ..runtime.arena cimport Arena, close_arena, new_arena, take_doubles
@@ -216,12 +216,25 @@ cdef Status balance_rows(void* context, const Rows* rows, double* out) noexcept 
     return status
 
 
-cdef Status optimise(Primal* primal, const Limits* limits, Control* control) noexcept nogil:
-    cdef Optimum* point = &primal.point
+cdef Status finish(Primal* primal, bint converged) noexcept nogil:
+    """Where rounding defeats the polish, the interior point's w is the better model."""
     cdef double tol = primal.tol
     cdef Polish job = Polish(
         &primal.sweeper, primal.groups, primal.squares, primal.cost, tol, balance_rows, primal
     )
+    cdef Rows rows = all_rows(&primal.problem)
+    cdef size_t size = primal.problem.columns * sizeof(double)
+    memcpy(primal.balance, primal.point.w, size)
+    cdef Status status = polish(&job, &primal.point, primal.residual)
+    if status == STALLED and converged:
+        memcpy(primal.point.w, primal.balance, size)
+        if not list_shortfalls(&primal.sweeper, &rows, primal.point.w, primal.residual):
+            return CANCELLED
+    return status
+
+
+cdef Status optimise(Primal* primal, const Limits* limits, Control* control) noexcept nogil:
+    cdef Optimum* point = &primal.point
     cdef Effort effort = Effort(TOLERANCE, limits.max_iter, False)
     cdef Status status = minimise_hinge_sum(&primal.problem, effort, point, control)
     cdef Py_ssize_t i
@@ -235,7 +248,7 @@ cdef Status optimise(Primal* primal, const Limits* limits, Control* control) noe
     restore_sums(primal)
     if not measure_columns(&primal.sweeper, primal.squares):
         return CANCELLED
-    return status if status == ITERATION_LIMIT else polish(&job, point, primal.residual)
+    return status if status == ITERATION_LIMIT else finish(primal, status == OK)
 
 
 cdef void write_beta(Primal* primal) noexcept nogil:
