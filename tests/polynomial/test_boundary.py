@@ -60,6 +60,15 @@ def test_separable_classes_get_the_widest_gap(rng, rows, degree, margin):
     assert model.loss_ == pytest.approx(0, abs=1e-12)
 
 
+@pytest.mark.parametrize("degree", range(1, 5))
+def test_classes_that_only_touch_have_no_loss(degree):
+    for seed in range(25):
+        rng = np.random.default_rng(seed)
+        X = rng.integers(0, 4, (40, 2))
+        labels = X.sum(axis=1) + rng.uniform(-0.5, 0.5, 40) > 3
+        assert PolynomialBoundary(degree, margin=0).fit(X, labels).loss_ < 1e-9
+
+
 def test_the_learned_margin_is_that_of_the_linear_svm(rng):
     X, z = noisy_classes(rng, 40, noise=0.2)
     u = (X[:, 1] - X[:, 1].mean()) / X[:, 1].std()
@@ -174,6 +183,15 @@ def test_classes_that_x_alone_separates(rng, degree, settings):
         model = PolynomialBoundary(degree, **settings).fit(table, z)
         assert model.score(table, z) == 1
         assert abs(model.decision_function(table)).max() < 1e3
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_threshold_on_x_is_found_under_wild_weights(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(1500, 2))
+    model = PolynomialBoundary(2 + seed % 3).fit(X, X[:, 0] > 0.3, rng.lognormal(0, 4, 1500))
+    assert model.score(X, X[:, 0] > 0.3) == 1
+    assert abs(model.coef_).max() < 1e7
 
 
 @pytest.mark.parametrize("settings", [{}, {"margin": 0}])

@@ -41,7 +41,8 @@ cdef inline bint is_lossless(const Programs* programs, const Curve* curve) noexc
 cdef Status solve_side(Programs* programs, double margin, Curve* curve) noexcept nogil:
     if margin == AUTO:
         return learn_margin(programs, curve)
-    return fix_margin(programs, margin * programs.u.scale, curve)
+    cdef Status status = fix_margin(programs, margin * programs.u.scale, curve)
+    return OK if has_result(status) and is_lossless(programs, curve) else status  # none is lower
 
 
 cdef Status choose_side(

@@ -156,6 +156,8 @@ cdef Status solve_linear(Programs* programs, Rows rows, Curve* curve) noexcept n
         if not has_result(again):
             break
         gain, slight = curve.objective - trial.objective, SLIGHT_SHARE * fabs(curve.objective)
+        if rows.form == GAP and curve.margin > 0 and trial.margin > 0.99 * rows.margin:
+            break  # x alone separates, so the gap has no greatest width to be worth a wild curve
         if gain <= slight:
             if again == OK or gain >= -slight:  # two bases agree on the optimum
                 status = OK

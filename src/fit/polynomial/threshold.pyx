@@ -23,6 +23,7 @@ cdef struct Item:
 cdef struct Search:
     double fewest  # errors so far, less those of a cut under all values
     double tie  # differences in errors up to this do not count
+    double at_zero  # the greatest value under a cut at zero
     # The best cut
     double errors
     double under  # the greatest value under it
@@ -63,11 +64,12 @@ cdef Part split_off(Part* part, double pivot, bint inclusive, Control* control) 
 
 
 cdef inline void consider(Search* search, double under, double errors) noexcept nogil:
+    cdef double distance = 0 if under == search.at_zero else fabs(under)
     search.fewest = min(search.fewest, errors)
     if errors <= search.fewest + search.tie and (
-        search.errors > search.fewest + search.tie or fabs(under) < search.distance
+        search.errors > search.fewest + search.tie or distance < search.distance
     ):
-        search.errors, search.under, search.distance = errors, under, fabs(under)
+        search.errors, search.under, search.distance = errors, under, distance
 
 
 cdef void search_part(Search* search, Part part) noexcept nogil:
@@ -98,15 +100,19 @@ cdef Status best_cut(
     cdef Part whole = Part(<Item*> take(&arena, count, sizeof(Item)), count, 0, 0, 0)
     if arena.failed:
         return NO_MEMORY
-    cdef double least = 0
+    cdef double least = 0, at_zero = -INFINITY
     cdef Py_ssize_t i
     for i in range(count):
+        if (i + 1) % ITEMS_PER_POLL == 0 and should_stop(control):
+            close_arena(&arena)
+            return CANCELLED
         least = min(least, values[i])
         whole.items[i] = Item(rounded(values[i], grain), side * weights[i])
+        at_zero = max(at_zero, whole.items[i].value if values[i] <= 0 else -INFINITY)
         whole.total += whole.items[i].cost
         whole.savings += min(whole.items[i].cost, 0.0)
-    cdef double mean_weight = (whole.total - 2 * whole.savings) / rows
-    cdef Search search = Search(0, NEGLIGIBLE * mean_weight, 0, -INFINITY, -least, 0, control)
+    cdef double tie = NEGLIGIBLE * (whole.total - 2 * whole.savings) / rows
+    cdef Search search = Search(0, tie, at_zero, 0, -INFINITY, -least, 0, control)
     search_part(&search, whole)
 
     cdef double over = INFINITY
