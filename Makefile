@@ -6,7 +6,7 @@ CYTHON_SOURCES := $(shell find src polysep examples -name '*.pyx' -o -name '*.px
 .PHONY: demo test lint test-wheel test-variant sanitize bench build clean
 
 demo: $(VENV)/.plot build
-	$(BIN)/polysep fit examples/students.csv --plot boundary.png
+	$(BIN)/polysep fit examples/students.csv --names midterm,attendance,result --plot boundary.png
 
 test: $(VENV)/.test build lint
 	$(BIN)/pytest -q
@@ -41,6 +41,7 @@ sanitize: $(VENV)/.test
 # The two variables would hold the peers' BLAS to an older kernel.
 bench: $(VENV)/.bench build
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/pytest benchmarks -q --benchmark-quiet $(ARGS)
+	$(BIN)/python benchmarks/report.py
 
 build: $(BIN)/cython
 	$(BIN)/python setup.py -q build_ext --inplace

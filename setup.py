@@ -1,5 +1,6 @@
 """Builds src/ into polysep._core, with each vector kernel once per instruction set."""
 
+import compileall
 import os
 import shutil
 import sys
@@ -101,6 +102,8 @@ class BuildCore(build_ext):
             self.build_lib = f"build/lib.{PLATFORM}-{sys.implementation.cache_tag}"
         super().run()
         self.build_lib = asked
+        if self.inplace:  # as pip does, or under PYTHONDONTWRITEBYTECODE every start would compile
+            compileall.compile_dir("polysep", quiet=1)
 
     def translate(self) -> None:
         translated = cythonize(

@@ -29,4 +29,5 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}
+      - run: sudo apt-get update -q && sudo apt-get install -qy libsvm-tools
       - run: ${{ matrix.command }}

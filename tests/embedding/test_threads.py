@@ -63,6 +63,21 @@ def test_simultaneous_fits_give_the_serial_bits(serial):
     assert [job for job, got in zip(jobs, answers, strict=True) if got != serial[job[0]]] == []
 
 
+def test_first_use_from_many_threads(fresh):
+    printed = fresh("""
+        from concurrent.futures import ThreadPoolExecutor
+        import polysep
+
+        def fit(name):
+            return getattr(polysep, name)().fit([[0, 0], [1, 3], [2, 1], [3, 4]], [0, 1, 0, 1])
+
+        names = ["SVC", "PolynomialBoundary", "SVR", "PolynomialRegression", "NuSVC"] * 2
+        with ThreadPoolExecutor(10) as threads:
+            print(*(model.n_features_in_ for model in threads.map(fit, names)))
+    """)
+    assert printed.split() == ["2"] * 10
+
+
 def test_a_fit_lets_other_threads_run():
     X, y = sample(12_000, 8)
     fitting, ticks = threading.Thread(target=SVC(C=10, n_jobs=1).fit, args=(X, y)), 0
