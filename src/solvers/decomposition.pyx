@@ -32,12 +32,12 @@ from .smo cimport Goal, solve_block
 
 cdef enum:
     SAMPLE = 256
-    MOST_WORKING = 512
+    MOST_WORKING = 1024
     DIRECT_SIZE = 1536
 
 # Each of these was measured, and its optimum is broad.
-cdef double KEPT_SHARE = 0.35  # of a working set, for the last one's free variables
-cdef double BLOCK_REDUCTION = 0.2  # of the violation, at which a working set is left
+cdef double KEPT_SHARE = 0.6  # of a working set, for the last one's free variables
+cdef double BLOCK_REDUCTION = 0.3  # of the violation, at which a working set is left
 cdef double LEVEL_REDUCTION = 0.03  # and at which a smaller level is
 cdef double BAND = 0.2  # of the violation, around the bias, in which variables are unsettled
 cdef double SHRINK_BELOW = 0.65  # the share of unsettled variables
@@ -318,19 +318,22 @@ cdef Status solve_level(Solver* solver, Level* level, double tol, Py_ssize_t wan
     return status
 
 
+cdef void choose_sizes(Solver* solver) noexcept nogil:
+    cdef Py_ssize_t least = 512, most = MOST_WORKING, direct = DIRECT_SIZE
+    if solver.plan.points.kernel.kind == PRECOMPUTED:  # each value of a block is a cache miss
+        least, most = 128, 256
+    elif worth_batching(solver.plan.points):  # every row of a block is paid for, used or not
+        least, most, direct = 192, 512, 384
+    cdef Py_ssize_t affordable = max(<Py_ssize_t> sqrt(min(solver.plan.memory, 1e9) / 12), 64)
+    solver.least_working, solver.most_working = min(least, affordable), min(most, affordable)
+    solver.direct_size = min(direct, affordable)
+
+
 cdef Status decompose(Plan* plan, Level* top, Control* control) noexcept nogil:
     cdef Arena arena = new_arena()
     cdef Solver solver
-    cdef Py_ssize_t affordable = max(<Py_ssize_t> sqrt(min(plan.memory, 1e9) / 12), 64)
     solver.plan, solver.control = plan, control
-    solver.most_working = min(<Py_ssize_t> MOST_WORKING, affordable)
-    solver.direct_size = min(<Py_ssize_t> DIRECT_SIZE, affordable)
-    if plan.points.kernel.kind == PRECOMPUTED:  # each value of a block is a cache miss
-        solver.most_working = min(solver.most_working, 128)
-    solver.least_working = solver.most_working
-    if worth_batching(plan.points):  # then every row of a block is paid for, used or not
-        solver.direct_size = min(solver.most_working, 384)
-        solver.least_working = min(solver.most_working, 192)
+    choose_sizes(&solver)
     solver.rows = new_kernel_rows(
         plan.points,
         plan.single,

@@ -13,7 +13,7 @@ cdef struct Goal:
 
 
 # Moves block.beta toward the optimum over these variables alone, and counts steps off the goal.
-# The residuals follow only if asked.
+# The residuals `follow` only if asked.
 cdef Status solve_block(
-    KernelRows* rows, Level* block, Goal* goal, bint update_residuals
+    KernelRows* rows, Level* block, Goal* goal, bint follow
 ) noexcept nogil

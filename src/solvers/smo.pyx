@@ -2,7 +2,7 @@
 
 Each step raises the variable with the highest residual and lowers, by the same amount, the partner
 that gains most by second-order information. Multipliers are float64; the residuals and the kernel
-that guide the search may be float32.
+that guide the search may be float32. A long search is helped along by Newton steps.
 """
 
 from libc.float cimport DBL_EPSILON, FLT_EPSILON
@@ -11,12 +11,22 @@ from libc.string cimport memset
 
 from ..kernels.scans cimport SCAN_UNIT, Lanes, Pair, ScanKernels, scan_kernels
 from ..kernels.tiles cimport get_item, round_up, set_item
-from ..runtime.arena cimport Arena, close_arena, new_arena, take, take_doubles, take_indices
+from ..runtime.arena cimport (
+    Arena,
+    close_arena,
+    new_arena,
+    take,
+    take_doubles,
+    take_indices,
+    take_zeroed,
+)
 from ..runtime.control cimport should_stop
-from ..runtime.status cimport CANCELLED, NO_MEMORY, OK, OVERFLOWED
+from ..runtime.status cimport CANCELLED, DEGENERATE, NO_MEMORY, OK, OVERFLOWED
 from .dual cimport can_fall, can_rise
 from .gram cimport diagonal_value
+from .newton cimport FreeSet, newton_steps
 from .kernel_rows cimport compute_block_row, open_block, rounding_of_moves
+
 
 
 cdef struct Search:
@@ -28,6 +38,8 @@ cdef struct Search:
     Py_ssize_t* variable  # by lane; −1 for padding
     int groups
     Pair pairs[2]
+    double largest_beta
+    double ridge  # makes the free variables' block positive definite despite its rounding
 
 
 cdef inline void set_masks(Search* search, Py_ssize_t lane) noexcept nogil:
@@ -87,6 +99,7 @@ cdef Status open_search(Search* search, Arena* arena) noexcept nogil:
             lane_rows[lane], lane_places[lane] = block.row[i], block.place[i]
             diagonal = diagonal_value(search.rows.points, block.row[i])
             largest = max(largest, fabs(diagonal))
+            search.largest_beta = max(search.largest_beta, fabs(block.beta[i]))
             set_item(search.lanes.diagonal, lane, diagonal, search.single)
             set_item(search.lanes.residual, lane, block.residual[i] - middle, search.single)
             set_masks(search, lane)
@@ -94,6 +107,7 @@ cdef Status open_search(Search* search, Arena* arena) noexcept nogil:
         return OVERFLOWED
     search.lanes.least_curvature = 2 * (FLT_EPSILON if search.single else DBL_EPSILON)
     search.lanes.least_curvature *= largest if largest > 0 else 1
+    search.ridge = 10 * search.lanes.least_curvature
     return open_block(search.rows, lane_rows, lane_places, search.size)
 
 
@@ -118,11 +132,92 @@ cdef inline double move_pair(
     cdef double headroom = top - beta[i], legroom = beta[j] - bottom
     step = min(step, min(headroom, legroom))
     # Rooms that are equal but for rounding both close, or a crumb would stay a support vector.
-    beta[i] = top if step >= headroom * (1 - 1e-13) else beta[i] + step
-    beta[j] = bottom if step >= legroom * (1 - 1e-13) else beta[j] - step
+    search.largest_beta = max(search.largest_beta, step)
+    cdef double closed = step + min(1e-13 * search.largest_beta, 1e-6 * step)
+    beta[i] = top if closed >= headroom else beta[i] + step
+    beta[j] = bottom if closed >= legroom else beta[j] - step
     set_masks(search, pair.riser)
     set_masks(search, pair.faller)
     return step
+
+
+cdef inline void update_residuals(
+    Search* search, const void* rising, const void* falling, double step
+) noexcept nogil:
+    cdef int group
+    for group in range(search.groups):
+        if search.pairs[group].first < search.pairs[group].stop:
+            scan_kernels(search.single).step(
+                &search.lanes, rising, falling, step, &search.pairs[group]
+            )
+
+
+cdef inline bint is_free(const Search* search, Py_ssize_t lane) noexcept nogil:
+    cdef bint single = search.single
+    return get_item(search.lanes.up, lane, single) == get_item(search.lanes.down, lane, single)
+
+
+cdef Status move_free(Search* search, Py_ssize_t count, Arena* arena) noexcept nogil:
+    cdef bint single = search.single
+    cdef Level* block = search.block
+    cdef Py_ssize_t* lanes = take_indices(arena, count)
+    cdef const void** rows = <const void**> take(arena, count, sizeof(void*))
+    cdef double* room = take_doubles(arena, count * (count + 3))
+    cdef double* change = <double*> take_zeroed(arena, search.size, sizeof(double))
+    if arena.failed:
+        return NO_MEMORY
+    cdef double* bound = room + count
+    cdef FreeSet free = FreeSet(0, 0, room + 3 * count, room, bound, room + 2 * count)
+    cdef Py_ssize_t lane, k, j
+    for lane in range(search.size):
+        if is_free(search, lane):
+            k, j = free.size, search.variable[lane]
+            lanes[k], rows[k] = lane, row_of(search, lane)
+            bound[k], free.beta[k] = block.bound[j], block.beta[j]
+            free.residual[k] = get_item(search.lanes.residual, lane, single)
+            for j in range(k + 1):
+                free.curvature[k * count + j] = get_item(rows[k], lanes[j], single)
+            free.curvature[k * count + k] += search.ridge
+            free.size += 1
+            free.first_group += lane < search.pairs[0].stop
+    cdef Status status = newton_steps(&free, search.rows.control)
+    if status == DEGENERATE:
+        search.ridge *= 30
+    if status != OK:
+        return OK if status == DEGENERATE else status
+
+    cdef double* weights = free.residual
+    cdef double gain = 0
+    for k in range(count):
+        weights[k] = block.beta[search.variable[lanes[k]]] - free.beta[k]
+    scan_kernels(single).add_rows(rows, weights, count, NULL, 0, search.size, change)
+    for k in range(count):
+        lane = lanes[k]
+        gain -= weights[k] * (2 * get_item(search.lanes.residual, lane, single) + change[lane])
+    if not gain > 0:  # rounding has spoilt the step
+        return OK
+    for k in range(count):
+        block.beta[search.variable[lanes[k]]] = free.beta[k]
+        set_masks(search, lanes[k])
+    for lane in range(search.size):
+        change[lane] += get_item(search.lanes.residual, lane, single)
+        set_item(search.lanes.residual, lane, change[lane], single)
+    return OK
+
+
+cdef Status try_newton(Search* search, double* credit) noexcept nogil:
+    """Moves all free variables at once, if the pair steps since last time have cost as much."""
+    cdef Py_ssize_t count = 0, lane
+    for lane in range(search.size):
+        count += is_free(search, lane)
+    cdef double square = <double> count * count, cycles = square * (0.04 * count + 20)
+    if count < 3 or credit[0] < cycles or 16 * square > search.rows.cache_bytes:
+        return OK
+    cdef Arena arena = new_arena()
+    cdef Status status = move_free(search, count, &arena)
+    close_arena(&arena)
+    credit[0] = 0
+    return status
 
 
 cdef Status take_steps(Search* search, Goal* goal) noexcept nogil:
@@ -130,18 +225,17 @@ cdef Status take_steps(Search* search, Goal* goal) noexcept nogil:
     cdef const void* rising = search.lanes.diagonal  # any finite row serves for a step of zero
     cdef const void* falling = rising
     cdef int64_t most = min(goal.steps_left, 40 * <int64_t> search.size), taken
-    cdef double step = 0, tol = goal.tol, violation
+    cdef double step = 0, tol = goal.tol, violation, credit = 0
+    cdef Status status
     cdef Pair* pair
     cdef Pair* best
     cdef int group
     for taken in range(most):
+        update_residuals(search, rising, falling, step)
         best, violation = NULL, 0
         for group in range(search.groups):
             pair = &search.pairs[group]
-            if pair.first == pair.stop:
-                continue
-            scans.step(&search.lanes, rising, falling, step, pair)
-            if isfinite(pair.highest):
+            if pair.first < pair.stop and isfinite(pair.highest):
                 scans.choose_faller(&search.lanes, row_of(search, pair.riser), pair)
                 violation = max(violation, pair.violation)
                 if pair.gain > 0 and (best == NULL or pair.gain > best.gain):
@@ -153,8 +247,13 @@ cdef Status take_steps(Search* search, Goal* goal) noexcept nogil:
         rising, falling = row_of(search, best.riser), row_of(search, best.faller)
         step = move_pair(search, best, rising, falling)
         goal.steps_left -= 1
-        if taken % 2048 == 2047 and should_stop(search.rows.control):
-            return CANCELLED
+        credit += search.size + 350
+        if taken % 256 == 255:
+            update_residuals(search, rising, falling, step)
+            step = 0
+            status = CANCELLED if should_stop(search.rows.control) else try_newton(search, &credit)
+            if status != OK:
+                return status
     return OK
 
 
@@ -182,16 +281,16 @@ cdef Status follow_moves(Search* search, Arena* arena) noexcept nogil:
 
 
 cdef Status solve_block(
-    KernelRows* rows, Level* block, Goal* goal, bint update_residuals
+    KernelRows* rows, Level* block, Goal* goal, bint follow
 ) noexcept nogil:
     cdef Arena arena = new_arena()
     cdef Search search
     search.rows, search.block, search.single = rows, block, rows.single
-    search.groups = 1 + goal.split
+    search.groups, search.largest_beta = 1 + goal.split, 0
     cdef Status status = open_search(&search, &arena)
     if status == OK:
         status = take_steps(&search, goal)
-    if status == OK and update_residuals:
+    if status == OK and follow:
         status = follow_moves(&search, &arena)
     close_arena(&arena)
     return status
