@@ -6,7 +6,7 @@ it then has no part in the violation, the bias, the objective or the gap. If the
 search goes on from the corrected residuals, and in the end in float64.
 """
 
-from libc.math cimport INFINITY, isnan
+from libc.math cimport INFINITY, fabs, isnan
 from libc.stdint cimport INT64_MAX
 from libc.string cimport memcpy, memset
 
@@ -210,6 +210,20 @@ cdef void correct_search(const Check* check, Level* search) noexcept nogil:
     search.drift = 0
 
 
+cdef void sweep_crumbs(Level* search) noexcept nogil:
+    """A multiplier that only rounding keeps off a bound would count as free, and set the bias."""
+    cdef double largest = 0, crumb
+    cdef Py_ssize_t i
+    for i in range(search.size):
+        largest = max(largest, fabs(search.beta[i]))
+    for i in range(search.size):
+        crumb = min(1e-13 * largest, 1e-9 * fabs(search.bound[i]))
+        if fabs(search.beta[i]) < crumb:
+            search.beta[i] = 0
+        elif fabs(search.beta[i] - search.bound[i]) < crumb:
+            search.beta[i] = search.bound[i]
+
+
 cdef Status search_and_check(
     const Space* space, Plan* plan, Level* search, Check* check, double tol, Certificate* out
 ) noexcept nogil:
@@ -225,6 +239,7 @@ cdef Status search_and_check(
         searched = decompose(plan, search, check.control)
         if not has_result(searched):
             return searched
+        sweep_crumbs(search)
         memcpy(check.dual.beta, search.beta, search.size * sizeof(double))
         status = run_check(check, search, out)
         report(check.control, "float64 check", plan.steps, out.violation)

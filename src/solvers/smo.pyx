@@ -38,7 +38,6 @@ cdef struct Search:
     Py_ssize_t* variable  # by lane; −1 for padding
     int groups
     Pair pairs[2]
-    double largest_beta
     double ridge  # makes the free variables' block positive definite despite its rounding
 
 
@@ -99,7 +98,6 @@ cdef Status open_search(Search* search, Arena* arena) noexcept nogil:
             lane_rows[lane], lane_places[lane] = block.row[i], block.place[i]
             diagonal = diagonal_value(search.rows.points, block.row[i])
             largest = max(largest, fabs(diagonal))
-            search.largest_beta = max(search.largest_beta, fabs(block.beta[i]))
             set_item(search.lanes.diagonal, lane, diagonal, search.single)
             set_item(search.lanes.residual, lane, block.residual[i] - middle, search.single)
             set_masks(search, lane)
@@ -131,11 +129,8 @@ cdef inline double move_pair(
     cdef double step = slope / max(curvature, search.lanes.least_curvature)
     cdef double headroom = top - beta[i], legroom = beta[j] - bottom
     step = min(step, min(headroom, legroom))
-    # Rooms that are equal but for rounding both close, or a crumb would stay a support vector.
-    search.largest_beta = max(search.largest_beta, step)
-    cdef double closed = step + min(1e-13 * search.largest_beta, 1e-6 * step)
-    beta[i] = top if closed >= headroom else beta[i] + step
-    beta[j] = bottom if closed >= legroom else beta[j] - step
+    beta[i] = top if step == headroom else beta[i] + step
+    beta[j] = bottom if step == legroom else beta[j] - step
     set_masks(search, pair.riser)
     set_masks(search, pair.faller)
     return step
@@ -286,7 +281,7 @@ cdef Status solve_block(
     cdef Arena arena = new_arena()
     cdef Search search
     search.rows, search.block, search.single = rows, block, rows.single
-    search.groups, search.largest_beta = 1 + goal.split, 0
+    search.groups = 1 + goal.split
     cdef Status status = open_search(&search, &arena)
     if status == OK:
         status = take_steps(&search, goal)

@@ -9,7 +9,7 @@ from sklearn.model_selection import GridSearchCV, GroupKFold, ShuffleSplit
 from polysep import SVC, SVCCV
 
 pytestmark = pytest.mark.filterwarnings("ignore:The best point lies on the edge")
-CS, GAMMAS = [10, 0.7, 2], [0.02, "scale", 1.5]
+CS, GAMMAS = [10, 0.7, 2], [0.02, "scale", 0.15]  # a larger gamma leaves wide rows all tied
 
 
 def assert_same_search(ours, theirs):
