@@ -20,6 +20,7 @@ cdef struct Points:
     # Every row, centred and converted ahead of time, and its squared norm; or NULL.
     void* ready
     void* ready_norms
+    double largest_norm
 
 
 cdef enum Form:
@@ -88,6 +89,10 @@ cdef struct TileKernels:
     ) noexcept nogil
     # Bounds the rounding error of one RBF value in a sum, from γ‖z‖² and z's number of terms.
     double (*rounding)(double reach, Py_ssize_t terms, bint sparse) noexcept nogil
+    # The part of that bound that can differ between two uses of one value. The rest is the same
+    # each time, provided that no γ‖z‖² passes `expansion_limit` and changes the form.
+    double sum_rounding
+    double expansion_limit
 
 
 cdef inline const TileKernels* tile_kernels(bint single) noexcept nogil:

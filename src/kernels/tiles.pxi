@@ -1,7 +1,7 @@
 # A tile is ROWS points by a block of lanes. It is made in two passes that meet in the first-level
 # cache: products or distances, then the kernel function fused with whatever uses its values.
 
-from libc.float cimport DBL_MAX, FLT_MAX
+from libc.float cimport DBL_EPSILON, DBL_MAX, FLT_EPSILON, FLT_MAX
 from libc.math cimport M_LN2, M_LOG2E, sqrt
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memset
@@ -232,19 +232,23 @@ cdef void evaluate(
         start += chunk.size
 
 
+cdef double UNIT = (FLT_EPSILON if REAL_BYTES == 4 else DBL_EPSILON) / 2
+cdef double SUM_ROUNDING = UNIT * (16 + BLOCK // LANES)
+
+
 cdef double rounding(double reach, Py_ssize_t terms, bint sparse) noexcept nogil:
     # With a = √γ‖z‖ and t = √γ‖x − z‖, each rounding in x·z moves K by at most
-    # 2a(a + t)exp(−t²) ≤ 2a² + a units, and each in a sum of squares by t² exp(−t²) < 1. Twelve
-    # more cover the inputs and the norms. The last terms are the exponential and the weighted sum.
-    cdef double unit = 2.0 ** (-24 if REAL_BYTES == 4 else -53)
+    # 2a(a + t)exp(−t²) < 2a² + 0.86a units, and each in a sum of squares by t² exp(−t²) < 0.37.
+    # The rounding of the inputs and of the norms comes on top.
     cdef double chain = terms if sparse or terms <= DEPTH else DEPTH + terms // DEPTH + 1
-    cdef double per_step = 1 + 2 * reach + sqrt(reach)
+    cdef double a = sqrt(reach)
     if not sparse and reach > 1.001 * expansion_limit():
-        per_step = 1 + 2 * sqrt(reach) / (chain + 12)
-    return unit * ((chain + 12) * per_step + 16 + BLOCK // LANES)
+        return SUM_ROUNDING + UNIT * (0.37 * chain + 2 * a + 2)
+    cdef double each = max(2 * reach + 0.86 * a, 0.37)
+    return SUM_ROUNDING + UNIT * (chain * each + 12 * (1 + 2 * reach + a))
 
 
 cdef TileKernels table = TileKernels(
-    REAL_BYTES, STRIP, prepare, pack, scratch_bytes, evaluate, rounding
+    REAL_BYTES, STRIP, prepare, pack, scratch_bytes, evaluate, rounding, SUM_ROUNDING, expansion_limit()
 )
 register_table(TILES32 if REAL_BYTES == 4 else TILES, &table)

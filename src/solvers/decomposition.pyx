@@ -19,10 +19,12 @@ from .dual cimport can_fall, can_rise
 from .kernel_rows cimport (
     KernelRows,
     apply_moves,
+    cache_is_stale,
     close_kernel_rows,
     drop_cache,
     new_kernel_rows,
     offer_cache,
+    rounding_of_moves,
     worth_batching,
     worth_keeping,
 )
@@ -249,7 +251,7 @@ cdef Status solve_unsettled(
         return STALLED
     copy_down(level, &active)
     copy_down(level, &settled)
-    if solver.rows.cache.owner != NULL and solver.rows.cache.used == solver.rows.cache.capacity:
+    if cache_is_stale(&solver.rows.cache):
         drop_cache(&solver.rows)  # shorter rows will go further
 
     cdef int64_t steps = solver.plan.steps
@@ -345,6 +347,7 @@ cdef Status decompose(Plan* plan, Level* top, Control* control) noexcept nogil:
     cdef Status status = NO_MEMORY if arena.failed else apply_moves(&solver.rows, top, top)
     if status == OK:
         status = solve_level(&solver, top, plan.tol, solver.least_working)
+    top.drift += rounding_of_moves(&solver.rows, top, True)
     close_kernel_rows(&solver.rows)
     close_arena(&arena)
     return status

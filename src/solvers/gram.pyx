@@ -6,6 +6,7 @@ from ..kernels.tiles cimport (
     STORE,
     SUM,
     TileKernels,
+    get_item,
     is_inverted,
     new_sink,
     round_up,
@@ -46,7 +47,7 @@ cdef const double* sample_centre(const Matrix* matrix, Arena* arena) noexcept no
 
 
 cdef Points new_points(const Kernel* kernel, const Matrix* matrix, Arena* arena) noexcept nogil:
-    cdef Points points = Points(kernel[0], matrix, NULL, False, False, NULL, NULL)
+    cdef Points points = Points(kernel[0], matrix, NULL, False, False, NULL, NULL, 0)
     points.stay_sparse = (
         is_sparse(matrix)
         and matrix.columns > 32
@@ -70,7 +71,7 @@ cdef void prepare_task(void* context, Py_ssize_t task, int _worker) noexcept nog
 
 
 cdef Status make_ready(Points* points, bint single, Arena* arena, Control* control) noexcept nogil:
-    cdef Py_ssize_t rows = points.matrix.rows
+    cdef Py_ssize_t rows = points.matrix.rows, row
     cdef Py_ssize_t columns = 16 if points.stay_sparse else points.matrix.columns
     cdef Preparation job = Preparation(points, tile_kernels(single), 1 + (1 << 16) // (columns + 8))
     cdef Py_ssize_t tasks = (rows + job.task_rows - 1) // job.task_rows
@@ -82,7 +83,11 @@ cdef Status make_ready(Points* points, bint single, Arena* arena, Control* contr
     if arena.failed:
         return NO_MEMORY
     cdef int workers = workers_for(control, tasks, <double> rows * columns)
-    return OK if run_tasks(control, workers, prepare_task, &job, tasks) else CANCELLED
+    if not run_tasks(control, workers, prepare_task, &job, tasks):
+        return CANCELLED
+    for row in range(rows):
+        points.largest_norm = max(points.largest_norm, get_item(points.ready_norms, row, single))
+    return OK
 
 
 cdef double cycles_per_value(const Points* points, bint single) noexcept nogil:

@@ -16,6 +16,7 @@ cdef struct Cache:
     Panels panels
     Py_ssize_t capacity
     Py_ssize_t used
+    double missed  # values computed afresh since it filled up
     Py_ssize_t stride
     char* values
     const void** row_of  # by place
@@ -26,6 +27,7 @@ cdef struct KernelRows:
     bint single
     Py_ssize_t item_size
     Control* control
+    bint is_steady  # a value comes out the same whenever it is computed
     Cache cache
     double cache_bytes
     # The block of the current working set.
@@ -33,8 +35,6 @@ cdef struct KernelRows:
     const Py_ssize_t* lane_rows
     const Py_ssize_t* lane_places
     Py_ssize_t lanes
-    Py_ssize_t block_capacity
-    Py_ssize_t block_stride
     Py_ssize_t block_used
     Panels block_panels
     void* block_scratch
@@ -67,6 +67,11 @@ cdef void close_kernel_rows(KernelRows* rows) noexcept nogil
 cdef Status offer_cache(KernelRows* rows, Level* level) noexcept nogil
 cdef void drop_cache(KernelRows* rows) noexcept nogil
 
+
+cdef inline bint cache_is_stale(const Cache* cache) noexcept nogil:
+    return cache.owner != NULL and cache.missed > 0.3 * cache.capacity * cache.stride
+
+
 # `lane_rows` are the block's matrix rows in lane order, and `lane_places` their places.
 cdef Status open_block(
     KernelRows* rows, const Py_ssize_t* lane_rows, const Py_ssize_t* lane_places, Py_ssize_t lanes
@@ -76,5 +81,6 @@ cdef const void* compute_block_row(KernelRows* rows, Py_ssize_t lane) noexcept n
 # Brings the residuals of `targets` up to date with the move from moved.before to moved.beta.
 cdef Status apply_moves(KernelRows* rows, const Level* moved, Level* targets) noexcept nogil
 
-# Bounds the rounding error that those moves leave in any residual.
-cdef double rounding_of_moves(const KernelRows* rows, const Level* moved) noexcept nogil
+# Bounds the rounding error that those moves leave in any residual. The error of a steady value
+# cancels when a move is undone, so it is counted once, for the `net` moves of a whole search.
+cdef double rounding_of_moves(const KernelRows* rows, const Level* moved, bint net) noexcept nogil

@@ -24,6 +24,10 @@ cdef enum:
     TASK_COLUMNS = 1024
 
 
+cdef inline bint has_error_bound(const Points* points) noexcept nogil:
+    return points.kernel.kind == RBF and points.ready_norms != NULL
+
+
 cdef KernelRows new_kernel_rows(
     const Points* points,
     bint single,
@@ -37,7 +41,8 @@ cdef KernelRows new_kernel_rows(
     memset(&rows, 0, sizeof(rows))
     rows.points, rows.single, rows.control = points, single, control
     rows.item_size = tile_kernels(single).item_size
-    rows.block_capacity = block_capacity
+    cdef double reach = points.kernel.gamma * points.largest_norm
+    rows.is_steady = reach <= tile_kernels(single).expansion_limit
     rows.block_values = <char*> take(arena, lanes * lanes, rows.item_size)
     rows.block_rows = <const void**> take(arena, lanes, sizeof(void*))
     rows.cache_bytes = memory - lanes * lanes * rows.item_size
@@ -72,7 +77,7 @@ cdef Status offer_cache(KernelRows* rows, Level* level) noexcept nogil:
         rows.points, level.row, level.size, &cache.panels, &cache.arena
     ):
         return NO_MEMORY
-    cache.owner, cache.used = level, 0
+    cache.owner, cache.used, cache.missed = level, 0, 0
     for i in range(level.size):
         level.place[i] = i
     return OK
@@ -231,6 +236,7 @@ cdef Status apply_kept(KernelRows* rows, Moves* moves, Level* targets, Arena* ar
             job.weights[job.count] = moves.weight[k]
             job.count += 1
     moves.count = left
+    rows.cache.missed += <double> left * targets.size
     cdef int workers = workers_for(rows.control, tasks, <double> job.count * targets.size)
     return OK if run_tasks(rows.control, workers, kept_sums_task, &job, tasks) else CANCELLED
 
@@ -292,20 +298,22 @@ cdef Status apply_moves(KernelRows* rows, const Level* moved, Level* targets) no
     if status == OK and moves.count > 0:
         status = apply_fresh(rows, &moves, targets, &arena)
     close_arena(&arena)
-    targets.drift += rounding_of_moves(rows, moved)
+    targets.drift += rounding_of_moves(rows, moved, False)
     return status
 
 
-cdef double rounding_of_moves(const KernelRows* rows, const Level* moved) noexcept nogil:
+cdef double rounding_of_moves(const KernelRows* rows, const Level* moved, bint net) noexcept nogil:
     cdef const Points* points = rows.points
-    cdef double total = 0, norm
+    cdef double total = 0, each = tile_kernels(rows.single).sum_rounding, norm
     cdef Py_ssize_t i
-    if points.kernel.kind != RBF or points.ready_norms == NULL:
+    if not has_error_bound(points):
         return UNBOUNDED
+    if net and not rows.is_steady:
+        return 0
     for i in range(moved.size):
         if moved.beta[i] != moved.before[i]:
-            norm = get_item(points.ready_norms, moved.row[i], rows.single)
-            total += fabs(moved.beta[i] - moved.before[i]) * rounding_of_value(
-                points, moved.row[i], norm, rows.single
-            )
+            if net or not rows.is_steady:
+                norm = get_item(points.ready_norms, moved.row[i], rows.single)
+                each = rounding_of_value(points, moved.row[i], norm, rows.single)
+            total += fabs(moved.beta[i] - moved.before[i]) * each
     return total

@@ -271,7 +271,7 @@ cdef Status follow_moves(Search* search, Arena* arena) noexcept nogil:
     for lane in range(search.size):
         if search.variable[lane] >= 0:
             block.residual[search.variable[lane]] += sums[lane]
-    block.drift += rounding_of_moves(search.rows, block)
+    block.drift += rounding_of_moves(search.rows, block, False)
     return OK
 
 
