@@ -7,6 +7,7 @@ import sklearn.svm
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from optimality import assert_agrees_with_libsvm, assert_optimal, dense
+from sklearn.metrics.pairwise import rbf_kernel
 
 import polysep
 from polysep import SVC
@@ -150,3 +151,19 @@ def test_labels_are_the_signs_of_float64_values_even_on_the_boundary(rng, shape)
     np.testing.assert_array_equal(model.predict(below), 0)
     np.testing.assert_array_equal(model.predict(above), 1)
     np.testing.assert_array_equal(model.predict(X), values > 0)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_rows_left_out_of_the_float64_check_change_no_figure(rng, shape):
+    X, y = noisy(rng, *SHAPES[shape], noise=0.05)
+    model = SVC(C=2, gamma=0.5 / (SHAPES[shape][1] * SHAPES[shape][2])).fit(X, y)
+    sign, alpha = 2 * y - 1, np.zeros(len(y))
+    alpha[model.support_] = np.abs(dense(model.dual_coef_)[0])
+    values = rbf_kernel(X, gamma=model.gamma) @ (sign * alpha)
+    residual = sign - values
+    highest = residual[np.where(sign > 0, alpha < 2, alpha > 0)].max()
+    lowest = residual[np.where(sign > 0, alpha > 0, alpha < 2)].min()
+    assert model.kkt_violation_ == pytest.approx(highest - lowest, abs=1e-11)
+    hinges = np.maximum(0, 1 - sign * (values + model.intercept_))
+    gap = (sign * alpha) @ values + 2 * hinges.sum() - alpha.sum()
+    assert model.duality_gap_ == pytest.approx(gap, abs=1e-8)
