@@ -9,7 +9,7 @@ from sklearn.model_selection import GridSearchCV, GroupKFold, ShuffleSplit
 from polysep import SVC, SVCCV
 
 pytestmark = pytest.mark.filterwarnings("ignore:The best point lies on the edge")
-CS, GAMMAS = [10, 0.7, 2], [0.02, "scale", 0.15]  # a larger gamma leaves wide rows all tied
+CS, GAMMAS = [10, 0.7, 2], [0.02, "scale", 1.5]
 
 
 def assert_same_search(ours, theirs):
@@ -34,9 +34,10 @@ def assert_same_search(ours, theirs):
 def test_scores_are_those_of_grid_search(search, params, columns, sample):
     X, y = sample(rows=220, columns=columns, classes=4)
     y = np.array(list("cabb"))[y]
-    ours = SVCCV(CS, GAMMAS, tol=1e-7, **search, **params).fit(X, y)
+    gammas = GAMMAS if columns == 4 else [0.005, "scale", 0.05]  # more would tie every wide row
+    ours = SVCCV(CS, gammas, tol=1e-7, **search, **params).fit(X, y)
     peer = sklearn.svm.SVC(tol=1e-7, **params)
-    theirs = GridSearchCV(peer, {"C": CS, "gamma": GAMMAS}, **search).fit(X, y)
+    theirs = GridSearchCV(peer, {"C": CS, "gamma": gammas}, **search).fit(X, y)
     assert_same_search(ours, theirs)
     assert_array_equal(ours.predict(X), theirs.predict(X))
     assert ours.score(X, y) == pytest.approx(theirs.score(X, y))
