@@ -55,6 +55,24 @@ def test_linear_program_matches_highs(rng, rows, degree, grid):
     assert objective == pytest.approx(loss, rel=1e-7, abs=1e-10)
 
 
+@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("redundant", [False, True])
+def test_skewed_points_at_a_high_degree(seed, redundant):
+    """The rows on the curve crowd together, so the normal equations lose directions."""
+    rng = np.random.default_rng(seed)
+    x, y = rng.lognormal(size=60), rng.normal(size=60)
+    side = np.where(y + rng.normal(size=60) > 1, 1.0, -1.0)
+    basis = np.ones((60, 1)) / np.sqrt(60)
+    for _ in range(8):
+        basis = np.linalg.qr(np.column_stack([basis, x * basis[:, -1]]))[0]
+    A, threshold, cost = -side[:, None] * basis, -side * y, np.ones(60)
+    given = np.column_stack([A, A[:, 0] - A[:, 3]]) if redundant else A
+    status, w, *_ = minimise(given, threshold, cost, tolerance=1e-10)
+    assert status == "ok"
+    loss = np.maximum(threshold - given @ w, 0).sum()
+    assert loss <= highs_optimum(A, threshold, cost) * (1 + 1e-6) + 1e-8
+
+
 @pytest.mark.parametrize("C", [1e-4, 1, 1e6])
 @pytest.mark.parametrize(("noise", "shift"), [(0, 0), (1, 0), (30, 0), (1, 7), (30, 50)])
 @pytest.mark.parametrize("rows", [300, 30_000])

@@ -34,7 +34,7 @@ cdef inline Py_ssize_t path_totals(Py_ssize_t columns) noexcept nogil:
 
 
 # Starts from out.w. It sets only these rows' multipliers, and none if the answer is rough.
-# A warm start that makes no headway ends as DIVERGED.
+# Stored rows may be rewritten. A warm start that makes no headway ends as DIVERGED.
 cdef Status follow_path(
     const Sweeper* sweeper, const Part* part, Goal goal, Optimum* out, Outcome* outcome
 ) noexcept nogil

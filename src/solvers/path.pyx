@@ -6,7 +6,7 @@ of weight two takes the same path as two copies of it. Every iterate is feasible
 """
 
 from libc.math cimport INFINITY, fabs, isfinite, sqrt
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
 from ..kernels.algebra cimport Strip, algebra
 from ..kernels.interior cimport (
@@ -31,13 +31,15 @@ from ..runtime.status cimport (
     STALLED,
     has_result,
 )
+from .frame cimport Frame, add_curvature, add_step, convert_gradient, new_frame, whiten
 from .hinge_sum cimport PANEL
-from .linalg cimport add_scaled, cholesky, solve_cholesky
+from .linalg cimport cholesky, solve_cholesky
 from .sweep cimport MAXIMA, Panel, Visit, add_weighted_rows, find_shortfalls, store_rows, sweep
 
 
 cdef enum:
     MOST_ITERATIONS = 400
+    MOST_FRAMES = 4
     HEAD = 8  # totals before the vectors: the maxima, and a Standing or the rest of a Reach
 
 cdef double ROUGH_ERROR = 0.1
@@ -53,8 +55,10 @@ cdef struct Path:
     Py_ssize_t columns
     double* states
     double* w
-    double* step  # Δw
+    Frame frame
+    double* step  # in the frame, as are the three below
     double* gradient  # the predictor's right-hand side
+    double* drag  # the damping, in units of imbalance
     double* normal  # HEAD totals, the matrix, and two sums of rows
     double* pulls  # HEAD totals and two sums of rows
     double* multipliers
@@ -193,29 +197,50 @@ cdef bint linearise(Path* path) noexcept nogil:
     cdef const double* pull = matrix + columns * columns
     cdef const double* balance = pull + columns
     cdef const Standing* standing = <const Standing*> (path.normal + MAXIMA)
-    cdef double slope, scale, cycles = 14 + columns * (1.5 + columns / 12.0)
+    cdef double* slope = path.gradient
+    cdef double scale, cycles = 14 + columns * (1.5 + columns / 12.0)
     cdef Py_ssize_t size = HEAD + (columns + 2) * columns
     if not visit(path, visit_to_weigh, cycles, path.normal, size):
         return False
-    path.padding = path.imbalance = 0
+    path.padding = path.primal_step = path.dual_step = path.imbalance = 0
     path.objective = part.constant + standing.loss
     for j in range(columns):
-        slope = part.curvature[j] * path.w[j] + part.slope[j]
-        path.objective += 0.5 * (slope + part.slope[j]) * path.w[j]
-        scale = standing.share * sqrt(part.squares[j]) + fabs(part.slope[j]) + fabs(balance[j])
-        scale = max(scale, sqrt(part.curvature[j] * standing.gap), 1e-300)
-        path.imbalance = max(path.imbalance, fabs(balance[j] - slope) / scale)
-        path.gradient[j] = pull[j] + (balance[j] - slope)
-        matrix[j * (columns + 1)] = (matrix[j * (columns + 1)] + part.curvature[j]) * (1 + DAMPING)
+        path.step[j] = part.curvature[j] * path.w[j] + part.slope[j]
+        path.objective += 0.5 * (path.step[j] + part.slope[j]) * path.w[j]
+    convert_gradient(&path.frame, path.step, slope)
+    add_curvature(&path.frame, part.curvature, matrix)
+    for j in range(columns):
+        scale = standing.share * sqrt(path.frame.squares[j]) + fabs(slope[j]) + fabs(balance[j])
+        if path.frame.changes == 0:
+            scale = max(scale + fabs(part.slope[j]), sqrt(part.curvature[j] * standing.gap))
+        scale = max(scale, 1e-300)
+        path.imbalance = max(path.imbalance, fabs(balance[j] - slope[j]) / scale)
+        path.gradient[j] = pull[j] + (balance[j] - slope[j])
+        path.drag[j] = DAMPING * matrix[j * (columns + 1)] / scale
+        matrix[j * (columns + 1)] *= 1 + DAMPING
     return cholesky(matrix, columns, columns, 0.25 * DAMPING, path.sweeper.control) >= 0
 
 
-cdef bint predict(Path* path) noexcept nogil:
+cdef double solve_predictor(Path* path) noexcept nogil:
+    """Returns the imbalance that the damping leaves in this step."""
     cdef Py_ssize_t j, columns = path.columns
-    for j in range(columns):
-        path.step[j] = path.gradient[j]
+    cdef double left = 0
+    memcpy(path.step, path.gradient, columns * sizeof(double))
     solve_cholesky(path.normal + HEAD, columns, columns, path.step)
-    return visit(path, visit_to_predict, 8 + columns, path.pulls, HEAD + 2 * columns)
+    for j in range(columns):
+        left = max(left, path.drag[j] * fabs(path.step[j]))
+    return left
+
+
+cdef bint predict(Path* path, double tolerance, bint may_whiten) noexcept nogil:
+    """First changes coordinates if the step needs a direction that rounding hides in these."""
+    if not linearise(path):
+        return False
+    if solve_predictor(path) > max(0.01 * path.imbalance, 0.1 * tolerance) and may_whiten:
+        if not whiten(&path.frame, path.sweeper, &path.rows, path.normal + HEAD):
+            return False
+        return predict(path, tolerance, False)
+    return visit(path, visit_to_predict, 8 + path.columns, path.pulls, HEAD + 2 * path.columns)
 
 
 cdef bint correct(Path* path, double gap, bint in_step) noexcept nogil:
@@ -248,9 +273,11 @@ cdef bint is_finite(const double* values, Py_ssize_t count) noexcept nogil:
 cdef Status iterate(Path* path, Goal goal, Optimum* out, Outcome* outcome) noexcept nogil:
     cdef const Standing* standing = <const Standing*> (path.normal + MAXIMA)
     cdef double padding = path.padding, first_gap = 0, pace = 0.5, size, error
+    cdef bint may_whiten
     cdef int iteration
     for iteration in range(MOST_ITERATIONS + 1):
-        if not (linearise(path) and predict(path)) or should_stop(path.sweeper.control):
+        may_whiten = iteration > 0 and path.rows.stored != NULL and path.frame.changes < MOST_FRAMES
+        if not predict(path, goal.tolerance, may_whiten) or should_stop(path.sweeper.control):
             return CANCELLED
         if not (isfinite(standing.gap + path.objective) and is_finite(path.step, path.columns)):
             return DIVERGED if iteration else OVERFLOWED
@@ -278,7 +305,7 @@ cdef Status iterate(Path* path, Goal goal, Optimum* out, Outcome* outcome) noexc
         pace += 0.25 * (path.dual_step - pace)
         if goal.warm and pace < LEAST_PACE and path.imbalance > 1e-3:
             return DIVERGED
-        add_scaled(path.w, path.primal_step, path.step, path.columns)
+        add_step(&path.frame, path.w, path.primal_step, path.step)
         out.iterations += 1
     return STALLED
 
@@ -295,6 +322,8 @@ cdef Status follow_path(
     path.states = take_doubles(&arena, (part.rows.count + PANEL) * STATE_COLUMNS)
     path.step = take_doubles(&arena, columns)
     path.gradient = take_doubles(&arena, columns)
+    path.drag = take_doubles(&arena, columns)
+    path.frame = new_frame(columns, part.squares, &arena)
     path.normal = take_doubles(&arena, path_totals(columns))
     path.pulls = take_doubles(&arena, HEAD + 2 * columns)
     if path.rows.stored == NULL and not store_rows(sweeper, &path.rows, &arena):
