@@ -9,7 +9,9 @@ cdef struct Frame:
     Py_ssize_t columns
     int changes
     double* T
-    double* squares  # the mean square of each column, in these coordinates
+    const double* original  # the mean square of each column, in w's coordinates
+    double* squares  # and in these
+    double* noise  # in each column: what is within it may be rounding, and counts as zero
 
 
 cdef Frame new_frame(Py_ssize_t columns, const double* squares, Arena* arena) noexcept nogil
@@ -22,6 +24,11 @@ cdef bint whiten(
 # w += scale · T·step
 cdef void add_step(const Frame* frame, double* w, double scale, const double* step) noexcept nogil
 
-# Turns a gradient in w into one in v, and adds a diagonal curvature in w to a matrix in v.
+# Turns a gradient in w into one in v.
 cdef void convert_gradient(const Frame* frame, const double* gradient, double* out) noexcept nogil
-cdef void add_curvature(const Frame* frame, const double* curvature, double* matrix) noexcept nogil
+
+# Adds a diagonal curvature in w to a matrix in v. After a change it adds a little more, lest w run
+# off along a column of pure rounding; `stiffness` is the multipliers' total per unit of shortfall.
+cdef void add_curvature(
+    const Frame* frame, const double* curvature, double stiffness, double* matrix
+) noexcept nogil

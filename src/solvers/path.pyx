@@ -64,7 +64,8 @@ cdef struct Path:
     double* multipliers
     double cap  # on the weight of a row's barrier
     double barrier  # the sum of those weights
-    double padding  # of the slacks at the start
+    double padding  # of the slacks, until the first pass has set them
+    double unit  # of shortfall: that padding
     double primal_step
     double dual_step
     double mu
@@ -186,6 +187,7 @@ cdef bint choose_start(Path* path, bint warm) noexcept nogil:
                 path.padding += spread * pull / part.curvature[j]
     if path.padding == 0:
         path.padding = 1
+    path.unit = path.padding
     return True
 
 
@@ -198,7 +200,7 @@ cdef bint linearise(Path* path) noexcept nogil:
     cdef const double* balance = pull + columns
     cdef const Standing* standing = <const Standing*> (path.normal + MAXIMA)
     cdef double* slope = path.gradient
-    cdef double scale, cycles = 14 + columns * (1.5 + columns / 12.0)
+    cdef double scale, beyond_noise, cycles = 14 + columns * (1.5 + columns / 12.0)
     cdef Py_ssize_t size = HEAD + (columns + 2) * columns
     if not visit(path, visit_to_weigh, cycles, path.normal, size):
         return False
@@ -208,13 +210,14 @@ cdef bint linearise(Path* path) noexcept nogil:
         path.step[j] = part.curvature[j] * path.w[j] + part.slope[j]
         path.objective += 0.5 * (path.step[j] + part.slope[j]) * path.w[j]
     convert_gradient(&path.frame, path.step, slope)
-    add_curvature(&path.frame, part.curvature, matrix)
+    add_curvature(&path.frame, part.curvature, standing.share / path.unit, matrix)
     for j in range(columns):
         scale = standing.share * sqrt(path.frame.squares[j]) + fabs(slope[j]) + fabs(balance[j])
         if path.frame.changes == 0:
             scale = max(scale + fabs(part.slope[j]), sqrt(part.curvature[j] * standing.gap))
         scale = max(scale, 1e-300)
-        path.imbalance = max(path.imbalance, fabs(balance[j] - slope[j]) / scale)
+        beyond_noise = fabs(balance[j] - slope[j]) - standing.share * path.frame.noise[j]
+        path.imbalance = max(path.imbalance, beyond_noise / scale)
         path.gradient[j] = pull[j] + (balance[j] - slope[j])
         path.drag[j] = DAMPING * matrix[j * (columns + 1)] / scale
         matrix[j * (columns + 1)] *= 1 + DAMPING
@@ -236,7 +239,8 @@ cdef bint predict(Path* path, double tolerance, bint may_whiten) noexcept nogil:
     """First changes coordinates if the step needs a direction that rounding hides in these."""
     if not linearise(path):
         return False
-    if solve_predictor(path) > max(0.01 * path.imbalance, 0.1 * tolerance) and may_whiten:
+    cdef bint hidden = solve_predictor(path) > max(0.01 * path.imbalance, 0.1 * tolerance)
+    if hidden and may_whiten and path.imbalance < 1e-3:
         if not whiten(&path.frame, path.sweeper, &path.rows, path.normal + HEAD):
             return False
         return predict(path, tolerance, False)
@@ -272,7 +276,7 @@ cdef bint is_finite(const double* values, Py_ssize_t count) noexcept nogil:
 
 cdef Status iterate(Path* path, Goal goal, Optimum* out, Outcome* outcome) noexcept nogil:
     cdef const Standing* standing = <const Standing*> (path.normal + MAXIMA)
-    cdef double padding = path.padding, first_gap = 0, pace = 0.5, size, error
+    cdef double first_gap = 0, pace = 0.5, size, error
     cdef bint may_whiten
     cdef int iteration
     for iteration in range(MOST_ITERATIONS + 1):
@@ -286,7 +290,7 @@ cdef Status iterate(Path* path, Goal goal, Optimum* out, Outcome* outcome) noexc
         if path.objective < path.part.floor or path.objective < -1e30 * first_gap - 1e30:
             return DIVERGED
         # An objective that tends to zero is measured against the terms that cancel in it.
-        size = 1e-6 * (standing.threshold + standing.share * padding)
+        size = 1e-6 * (standing.threshold + standing.share * path.unit)
         size = max(fabs(path.objective), size, 1e-24 * first_gap, 1e-300)
         error = max(standing.gap / size, 0.1 * path.imbalance)
         report(path.sweeper.control, "interior point", out.iterations, error)
