@@ -8,7 +8,7 @@ from ..runtime.matrix cimport dense_item, is_sparse
 from ..runtime.status cimport ITERATION_LIMIT, NO_MEMORY, OK, STALLED, UNSUPPORTED, has_result
 from ..solvers.checked cimport certify_afresh, solve_by_decomposition
 from ..solvers.coordinate cimport solve_coordinate
-from ..solvers.gram cimport diagonal_value, make_ready, new_points
+from ..solvers.points cimport diagonal_value, make_ready, new_points
 from .factor cimport solve_with_factor
 from .features cimport feature_count, solve_with_features
 from .svm_types cimport AUTO, COORDINATE, EXTERNAL, INTERIOR, SMO

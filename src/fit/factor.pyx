@@ -27,7 +27,8 @@ from ..runtime.status cimport (
 )
 from ..solvers.dual cimport certify
 from ..solvers.feature_map cimport Features, fill_columns
-from ..solvers.gram cimport diagonal_value, kernel_block, kernel_sums, new_points
+from ..solvers.gram cimport kernel_block, kernel_sums
+from ..solvers.points cimport diagonal_value, new_points
 from ..solvers.primal cimport solve_primal
 
 

@@ -2,7 +2,8 @@ from ..kernels.function cimport RBF
 from ..kernels.tiles cimport Points, set_item
 from ..runtime.arena cimport Arena, close_arena, new_arena
 from ..runtime.status cimport NO_MEMORY, OK
-from ..solvers.gram cimport kernel_block, new_points
+from ..solvers.gram cimport kernel_block
+from ..solvers.points cimport new_points
 
 
 cdef Status fill_gram(

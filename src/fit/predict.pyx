@@ -8,7 +8,9 @@ from ..runtime.control cimport should_stop
 from ..runtime.matrix cimport is_sparse, read_row
 from ..runtime.pool cimport run_tasks, workers_for
 from ..runtime.status cimport CANCELLED, NO_MEMORY, OK, OVERFLOWED
-from ..solvers.gram cimport new_points, pad_weights, rounding_of_value, spread
+from ..solvers.gram cimport pad_weights, spread
+from ..solvers.linalg cimport dot
+from ..solvers.points cimport new_points, rounding_of_value
 from .compress cimport compressed
 from .svm_types cimport coef_row, coef_rows, pair_count
 
@@ -94,22 +96,6 @@ cdef struct Batch:
     bint signs_suffice
     Py_ssize_t task_rows
     double* spare
-
-
-cdef inline double dot(const double* a, const double* b, Py_ssize_t count) noexcept nogil:
-    cdef double part[8]
-    cdef double rest = 0
-    cdef Py_ssize_t whole = count - count % 8, j, k
-    for k in range(8):
-        part[k] = 0
-    for j in range(0, whole, 8):
-        for k in range(8):
-            part[k] += a[j + k] * b[j + k]
-    for j in range(whole, count):
-        rest += a[j] * b[j]
-    for k in range(4):
-        part[k] += part[k + 4]
-    return rest + ((part[0] + part[1]) + (part[2] + part[3]))
 
 
 cdef void linear_task(void* context, Py_ssize_t task, int worker) noexcept nogil:

@@ -16,7 +16,8 @@ from ..runtime.pool cimport run_tasks, workers_for
 from ..runtime.status cimport CANCELLED, NO_MEMORY, OK, has_result
 from ..solvers.decomposition cimport memory_wanted
 from ..solvers.dual cimport Certificate
-from ..solvers.gram cimport kernel_block, new_points
+from ..solvers.gram cimport kernel_block
+from ..solvers.points cimport new_points
 from .choice cimport TINY, first_solver, open_space
 from .compress cimport compressed
 from .examples cimport Examples, group_of, group_size, list_examples, row_of

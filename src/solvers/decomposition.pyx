@@ -6,16 +6,13 @@ others are solved on their own as a smaller level, by the same method; the settl
 one product when that level returns, and are let back in if they then violate.
 """
 
-from libc.math cimport INFINITY, isfinite, sqrt
-from libc.string cimport memcpy, memset
+from libc.math cimport isfinite, sqrt
+from libc.string cimport memcpy
 
 from ..kernels.function cimport PRECOMPUTED
-from ..kernels.scans cimport SCAN_UNIT, Buckets, scan_kernels
-from ..kernels.tiles cimport round_up
-from ..runtime.arena cimport Arena, close_arena, new_arena, take_doubles, take_zeroed
+from ..runtime.arena cimport Arena, close_arena, new_arena, take_doubles
 from ..runtime.control cimport report, should_stop
 from ..runtime.status cimport CANCELLED, ITERATION_LIMIT, NO_MEMORY, OK, OVERFLOWED, STALLED
-from .dual cimport can_fall, can_rise
 from .kernel_rows cimport (
     KernelRows,
     apply_moves,
@@ -28,21 +25,18 @@ from .kernel_rows cimport (
     worth_batching,
     worth_keeping,
 )
-from .level cimport copy_down, copy_up, new_level
+from .level cimport copy_down, copy_up
+from .selection cimport Selection, fill_working_set, new_selection, split_settled, survey
 from .smo cimport Goal, solve_block
 
 
 cdef enum:
-    SAMPLE = 256
     MOST_WORKING = 1024
     DIRECT_SIZE = 1536
 
-# Each of these was measured, and its optimum is broad.
-cdef double KEPT_SHARE = 0.6  # of a working set, for the last one's free variables
-cdef double BLOCK_REDUCTION = 0.3  # of the violation, at which a working set is left
-cdef double LEVEL_REDUCTION = 0.03  # and at which a smaller level is
-cdef double BAND = 0.2  # of the violation, around the bias, in which variables are unsettled
-cdef double SHRINK_BELOW = 0.65  # the share of unsettled variables
+# The share of its first violation at which a working set, and a smaller level, is left.
+cdef double BLOCK_REDUCTION = 0.3
+cdef double LEVEL_REDUCTION = 0.03
 
 
 cdef struct Solver:
@@ -52,95 +46,6 @@ cdef struct Solver:
     Py_ssize_t direct_size  # a level this small is one working set
     Py_ssize_t least_working
     Py_ssize_t most_working
-
-
-cdef struct Survey:
-    Buckets buckets[2][2]  # by group, then rising and falling
-    double highest[2]  # of the residuals that can rise
-    double lowest[2]  # of those that can fall
-    double violation
-
-
-cdef struct Round:
-    Level* level
-    Level working
-    Py_ssize_t wanted  # variables in the next working set
-    char* chosen
-    Survey survey
-
-
-cdef inline int group_of(const Solver* solver, double bound) noexcept nogil:
-    return solver.plan.split and bound < 0
-
-
-cdef double largest(const Buckets* buckets) noexcept nogil:
-    cdef double most = -INFINITY
-    cdef Py_ssize_t k
-    for k in range(buckets.count):
-        most = max(most, (<double*> buckets.best)[k])
-    return most
-
-
-cdef void take_survey(const Solver* solver, Round* state, Py_ssize_t places) noexcept nogil:
-    """Finds the violation, and a candidate for each of so many places in the working set."""
-    cdef Survey* survey = &state.survey
-    cdef Level* level = state.level
-    cdef int groups = 1 + solver.plan.split, group
-    cdef Py_ssize_t count = max(places // (2 * groups) // 8 * 8, 8)
-    survey.violation = 0
-    for group in range(groups):
-        survey.buckets[group][0].count = survey.buckets[group][1].count = count
-        scan_kernels(False).fill_buckets(
-            level.residual,
-            level.beta,
-            level.bound,
-            level.size,
-            1 - 2 * group if solver.plan.split else 0,
-            survey.buckets[group],
-        )
-        survey.highest[group] = largest(&survey.buckets[group][0])
-        survey.lowest[group] = -largest(&survey.buckets[group][1])
-        survey.violation = max(survey.violation, survey.highest[group] - survey.lowest[group])
-
-
-cdef inline bint is_free(const Level* level, Py_ssize_t i) noexcept nogil:
-    return level.beta[i] != 0 and level.beta[i] != level.bound[i]
-
-
-cdef Py_ssize_t keep_free(Round* state) noexcept nogil:
-    """Keeps the newest free variables of the last working set, which damps zigzags between sets."""
-    cdef Level* working = &state.working
-    cdef Py_ssize_t count = 0, i
-    for i in range(working.size):
-        working.origin[count] = working.origin[i]
-        count += is_free(state.level, working.origin[i])
-    cdef Py_ssize_t kept = min(count, <Py_ssize_t> (state.wanted * KEPT_SHARE))
-    for i in range(kept):
-        working.origin[i] = working.origin[count - kept + i]
-    working.size = kept
-    return kept
-
-
-cdef void add_violators(const Solver* solver, Round* state) noexcept nogil:
-    cdef const Survey* survey = &state.survey
-    cdef const Buckets* buckets
-    cdef Level* working = &state.working
-    cdef Py_ssize_t k, i
-    cdef double least
-    cdef int group, side
-    for k in range(working.size):
-        state.chosen[working.origin[k]] = True
-    for k in range(survey.buckets[0][0].count):
-        for group in range(1 + solver.plan.split):
-            for side in range(2):
-                buckets = &survey.buckets[group][side]
-                least = -survey.highest[group] if side else survey.lowest[group]
-                i = <Py_ssize_t> (<double*> buckets.where)[k] + k
-                if (<double*> buckets.best)[k] > least and not state.chosen[i]:
-                    state.chosen[i], working.origin[working.size] = True, i
-                    working.size += 1
-    for k in range(working.size):
-        state.chosen[working.origin[k]] = False
 
 
 cdef Status run_smo(
@@ -154,21 +59,20 @@ cdef Status run_smo(
     return STALLED if status == OK and goal.steps_left == allowed else status
 
 
-cdef Status solve_working_set(Solver* solver, Round* state, double tol) noexcept nogil:
-    cdef Level* working = &state.working
+cdef Status solve_working_set(Solver* solver, Selection* selection, double tol) noexcept nogil:
+    cdef Level* working = &selection.working
     cdef Py_ssize_t moved = 0, i
-    cdef Status status = offer_cache(&solver.rows, state.level)
-    add_violators(solver, state)
-    copy_down(state.level, working)
+    cdef Status status = offer_cache(&solver.rows, selection.level)
+    fill_working_set(selection)
     if status == OK:
         status = run_smo(solver, working, 0.8 * tol, BLOCK_REDUCTION, False)
     if status != OK:
         return status
     for i in range(working.size):
-        state.level.beta[working.origin[i]] = working.beta[i]
+        selection.level.beta[working.origin[i]] = working.beta[i]
         moved += working.beta[i] != working.before[i]
-    state.wanted = min(max(4 * moved, solver.least_working), solver.most_working)
-    return apply_moves(&solver.rows, working, state.level)
+    selection.wanted = min(max(4 * moved, solver.least_working), solver.most_working)
+    return apply_moves(&solver.rows, working, selection.level)
 
 
 cdef Status solve_whole(Solver* solver, Level* level, double tol) noexcept nogil:
@@ -185,135 +89,64 @@ cdef Status solve_whole(Solver* solver, Level* level, double tol) noexcept nogil
     return status
 
 
-cdef struct Band:
-    double rise_above[2]
-    double fall_below[2]
-
-
-cdef inline bint is_unsettled(
-    const Solver* solver, const Level* level, const Band* band, Py_ssize_t i
-) noexcept nogil:
-    cdef int group = group_of(solver, level.bound[i])
-    return (
-        can_rise(level.beta[i], level.bound[i]) & (level.residual[i] > band.rise_above[group])
-    ) | (can_fall(level.beta[i], level.bound[i]) & (level.residual[i] < band.fall_below[group]))
-
-
-cdef Band find_band(const Solver* solver, const Round* state) noexcept nogil:
-    """A variable at a bound is settled if it is well clear of the bias, on its own side."""
-    cdef const Level* working = &state.working
-    cdef const Survey* survey = &state.survey
-    cdef double total, count, bias
-    cdef Band band
-    cdef Py_ssize_t k, i
-    cdef int group
-    memset(&band, 0, sizeof(band))
-    for group in range(1 + solver.plan.split):
-        total, count = 0.5 * (survey.highest[group] + survey.lowest[group]), 1
-        for k in range(working.size):
-            i = working.origin[k]
-            if group_of(solver, state.level.bound[i]) == group:
-                total, count = total + state.level.residual[i], count + 1
-        bias = total / count
-        band.rise_above[group] = bias - BAND * survey.violation
-        band.fall_below[group] = bias + BAND * survey.violation
-    return band
-
-
-cdef bint worth_shrinking(
-    const Solver* solver, const Level* level, const Band* band
-) noexcept nogil:
-    cdef Py_ssize_t unsettled = 0, k
-    for k in range(SAMPLE):
-        unsettled += is_unsettled(solver, level, band, k * level.size // SAMPLE)
-    return unsettled <= SHRINK_BELOW * SAMPLE
-
-
 cdef Status solve_unsettled(
-    Solver* solver, Round* state, const Band* band, double tol, Arena* arena
+    Solver* solver, Selection* selection, double tol, Arena* arena
 ) noexcept nogil:
-    cdef Level* level = state.level
-    cdef Py_ssize_t count = 0, i
-    for i in range(level.size):
-        state.chosen[i] = is_unsettled(solver, level, band, i)
-        count += state.chosen[i]
-    cdef Level active = new_level(count, arena), settled = new_level(level.size - count, arena)
-    cdef Level* side
-    if arena.failed:
-        return NO_MEMORY
-    active.size = settled.size = 0
-    for i in range(level.size):
-        side = &active if state.chosen[i] else &settled
-        side.origin[side.size] = i
-        side.size += 1
-    memset(state.chosen, 0, level.size)
-    if not 2 <= count <= 0.9 * level.size:  # the sample misled
-        return STALLED
-    copy_down(level, &active)
-    copy_down(level, &settled)
+    """STALLED if too few variables are settled, or if the others do not move."""
+    cdef double enough = LEVEL_REDUCTION * selection.violation
+    cdef int64_t steps = solver.plan.steps
+    cdef Level active, settled
+    if not split_settled(selection, &active, &settled, arena):
+        return NO_MEMORY if arena.failed else STALLED
+    copy_down(selection.level, &active)
+    copy_down(selection.level, &settled)
     if cache_is_stale(&solver.rows.cache):
         drop_cache(&solver.rows)  # shorter rows will go further
-
-    cdef int64_t steps = solver.plan.steps
-    cdef Status status = solve_level(solver, &active, tol, state.wanted)
+    cdef Status status = solve_level(
+        solver, &active, tol if enough < 2 * tol else enough, selection.wanted
+    )
     if status > STALLED:
         return status
     status = apply_moves(&solver.rows, &active, &settled)
-    copy_up(&active, level)
-    copy_up(&settled, level)
+    copy_up(&active, selection.level)
+    copy_up(&settled, selection.level)
     return STALLED if status == OK and solver.plan.steps == steps else status
 
 
-cdef Status advance(Solver* solver, Round* state, double tol) noexcept nogil:
+cdef Status advance(Solver* solver, Selection* selection, double tol) noexcept nogil:
     cdef Arena arena = new_arena()
     cdef Status status = STALLED
-    cdef Band band
-    cdef double enough = LEVEL_REDUCTION * state.survey.violation
-    if state.level.size <= solver.direct_size:
-        return solve_whole(solver, state.level, tol)
+    if selection.level.size <= solver.direct_size:
+        return solve_whole(solver, selection.level, tol)
     if solver.plan.shrinking:
-        band = find_band(solver, state)
-        if worth_shrinking(solver, state.level, &band):
-            status = solve_unsettled(
-                solver, state, &band, tol if enough < 2 * tol else enough, &arena
-            )
-            close_arena(&arena)
-    return solve_working_set(solver, state, tol) if status == STALLED else status
+        status = solve_unsettled(solver, selection, tol, &arena)
+        close_arena(&arena)
+    return solve_working_set(solver, selection, tol) if status == STALLED else status
 
 
-cdef Status run_rounds(Solver* solver, Round* state, double tol) noexcept nogil:
+cdef Status run_rounds(Solver* solver, Selection* selection, double tol) noexcept nogil:
     cdef Status status = OK
     while status == OK:
-        take_survey(solver, state, state.wanted - keep_free(state))
-        report(solver.control, "smo", solver.plan.steps, state.survey.violation)
-        if not isfinite(state.survey.violation):
+        survey(selection)
+        report(solver.control, "smo", solver.plan.steps, selection.violation)
+        if not isfinite(selection.violation):
             return OVERFLOWED
-        if state.survey.violation <= tol:
+        if selection.violation <= tol:
             return OK
         if solver.plan.steps >= solver.plan.most_steps:
             return ITERATION_LIMIT
         if should_stop(solver.control):
             return CANCELLED
-        status = advance(solver, state, tol)
+        status = advance(solver, selection, tol)
     return status
 
 
 cdef Status solve_level(Solver* solver, Level* level, double tol, Py_ssize_t wanted) noexcept nogil:
     cdef Arena arena = new_arena()
-    cdef Py_ssize_t span = round_up(solver.most_working // 2, SCAN_UNIT), k
-    cdef double* room = take_doubles(&arena, 8 * span)
-    cdef Status status = NO_MEMORY
-    cdef Round state
-    state.level, state.wanted = level, wanted
-    state.working = new_level(solver.most_working, &arena)
-    state.working.size = 0
-    state.chosen = <char*> take_zeroed(&arena, level.size, 1)
-    if not arena.failed:
-        for k in range(4):
-            state.survey.buckets[k // 2][k % 2] = Buckets(
-                0, room + 2 * k * span, room + (2 * k + 1) * span
-            )
-        status = run_rounds(solver, &state, tol)
+    cdef Selection selection = new_selection(
+        level, solver.plan.split, wanted, solver.most_working, &arena
+    )
+    cdef Status status = NO_MEMORY if arena.failed else run_rounds(solver, &selection, tol)
     if solver.rows.cache.owner == level:
         drop_cache(&solver.rows)
     close_arena(&arena)

@@ -1,30 +1,11 @@
 # Blocks of a kernel matrix and products with them, spread over threads. A NULL index stands for
 # 0, 1, 2, and so on.
 
-from ..kernels.function cimport Kernel
 from ..kernels.tiles cimport Panels, Points, Sink
 from ..runtime.arena cimport Arena
 from ..runtime.control cimport Control
-from ..runtime.matrix cimport Matrix
 from ..runtime.status cimport Status
 
-
-# A matrix's rows as a kernel's arguments. Nothing is copied; check arena.failed.
-cdef Points new_points(const Kernel* kernel, const Matrix* matrix, Arena* arena) noexcept nogil
-
-# Converts every row ahead of time, for points that are used again and again in one precision.
-cdef Status make_ready(Points* points, bint single, Arena* arena, Control* control) noexcept nogil
-
-# About how many cycles one kernel value takes.
-cdef double cycles_per_value(const Points* points, bint single) noexcept nogil
-
-# K(x, x) in float64.
-cdef double diagonal_value(const Points* points, Py_ssize_t row) noexcept nogil
-
-# Bounds the error that one row, of this squared norm as packed, adds to a sum of RBF values.
-cdef double rounding_of_value(
-    const Points* points, Py_ssize_t row, double norm, bint single
-) noexcept nogil
 
 # Weights as a Sink takes them.
 cdef const void* pad_weights(

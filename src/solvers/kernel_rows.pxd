@@ -6,7 +6,7 @@ from ..kernels.tiles cimport Panels, Points
 from ..runtime.arena cimport Arena
 from ..runtime.control cimport Control
 from ..runtime.status cimport Status
-from .gram cimport cycles_per_value
+from .points cimport cycles_per_value
 from .level cimport Level
 
 

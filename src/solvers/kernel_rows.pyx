@@ -16,7 +16,8 @@ from ..kernels.tiles cimport (
 from ..runtime.arena cimport close_arena, new_arena, take, take_doubles, take_indices, take_zeroed
 from ..runtime.pool cimport run_tasks, workers_for
 from ..runtime.status cimport CANCELLED, NO_MEMORY, OK
-from .gram cimport kernel_block, kernel_sums, rounding_of_value, spread
+from .gram cimport kernel_block, kernel_sums, spread
+from .points cimport rounding_of_value
 
 cdef double UNBOUNDED = 1e100  # finite, because bounds are subtracted
 

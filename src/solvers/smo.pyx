@@ -23,10 +23,9 @@ from ..runtime.arena cimport (
 from ..runtime.control cimport should_stop
 from ..runtime.status cimport CANCELLED, DEGENERATE, NO_MEMORY, OK, OVERFLOWED
 from .dual cimport can_fall, can_rise
-from .gram cimport diagonal_value
+from .points cimport diagonal_value
 from .newton cimport FreeSet, newton_steps
 from .kernel_rows cimport compute_block_row, open_block, rounding_of_moves
-
 
 
 cdef struct Search:

@@ -9,7 +9,8 @@ from sklearn.model_selection import GridSearchCV, GroupKFold, ShuffleSplit
 from polysep import SVC, SVCCV
 
 pytestmark = pytest.mark.filterwarnings("ignore:The best point lies on the edge")
-CS, GAMMAS = [10, 0.7, 2], [0.02, "scale", 1.5]
+# With every multiplier at its bound the bias is not unique, so no C is small.
+CS, GAMMAS = [10, 1.5, 3], [0.02, "scale", 1.5]
 
 
 def assert_same_search(ours, theirs):

@@ -1,0 +1,110 @@
+from libc.math cimport pow, tanh
+
+from ..kernels.function cimport LINEAR, POLY, PRECOMPUTED, RBF
+from ..kernels.tiles cimport TileKernels, get_item, tile_kernels
+from ..runtime.arena cimport take, take_zeroed
+from ..runtime.matrix cimport dense_item, is_sparse, read_row
+from ..runtime.pool cimport run_tasks, workers_for
+from ..runtime.status cimport CANCELLED, NO_MEMORY, OK
+
+
+cdef enum:
+    CENTRE_SAMPLE = 64
+
+
+cdef const double* sample_centre(const Matrix* matrix, Arena* arena) noexcept nogil:
+    cdef Py_ssize_t count = min(matrix.rows, <Py_ssize_t> CENTRE_SAMPLE), i, j
+    cdef double* centre = <double*> take_zeroed(arena, 2 * matrix.columns, sizeof(double))
+    cdef const double* row
+    if arena.failed:
+        return NULL
+    for i in range(count):
+        row = read_row(matrix, i * matrix.rows // count, centre + matrix.columns)
+        for j in range(matrix.columns):
+            centre[j] += row[j] * (1.0 / count)
+    return centre
+
+
+cdef Points new_points(const Kernel* kernel, const Matrix* matrix, Arena* arena) noexcept nogil:
+    cdef Points points = Points(kernel[0], matrix, NULL, False, False, NULL, NULL, 0)
+    points.stay_sparse = (
+        is_sparse(matrix)
+        and matrix.columns > 32
+        and matrix.starts[matrix.rows] <= 0.3 * matrix.rows * matrix.columns
+    )
+    if kernel.kind == RBF and not points.stay_sparse:
+        points.centre = sample_centre(matrix, arena)
+    return points
+
+
+cdef struct Preparation:
+    const Points* points
+    const TileKernels* kernels
+    Py_ssize_t task_rows
+
+
+cdef void prepare_task(void* context, Py_ssize_t task, int _worker) noexcept nogil:
+    cdef Preparation* job = <Preparation*> context
+    cdef Py_ssize_t first = task * job.task_rows
+    job.kernels.prepare(job.points, first, min(first + job.task_rows, job.points.matrix.rows))
+
+
+cdef Status make_ready(Points* points, bint single, Arena* arena, Control* control) noexcept nogil:
+    cdef Py_ssize_t rows = points.matrix.rows, row
+    cdef Py_ssize_t columns = 16 if points.stay_sparse else points.matrix.columns
+    cdef Preparation job = Preparation(points, tile_kernels(single), 1 + (1 << 16) // (columns + 8))
+    cdef Py_ssize_t tasks = (rows + job.task_rows - 1) // job.task_rows
+    if points.kernel.kind == PRECOMPUTED:
+        return OK
+    points.ready_norms = take(arena, rows, job.kernels.item_size)
+    if not points.stay_sparse:
+        points.ready = take(arena, rows, columns * job.kernels.item_size)
+    if arena.failed:
+        return NO_MEMORY
+    cdef int workers = workers_for(control, tasks, <double> rows * columns)
+    if not run_tasks(control, workers, prepare_task, &job, tasks):
+        return CANCELLED
+    for row in range(rows):
+        points.largest_norm = max(points.largest_norm, get_item(points.ready_norms, row, single))
+    return OK
+
+
+cdef double cycles_per_value(const Points* points, bint single) noexcept nogil:
+    # A fixed model of AVX2, since solvers steer by it and must take one path on every run.
+    cdef const Matrix* matrix = points.matrix
+    cdef double terms = matrix.columns
+    if points.kernel.kind == PRECOMPUTED:
+        return 2
+    if points.stay_sparse and is_sparse(matrix):
+        terms = 1.5 * matrix.starts[matrix.rows] / max(matrix.rows, 1)
+    return (terms + 10) / (16 if single else 7)
+
+
+cdef double diagonal_value(const Points* points, Py_ssize_t row) noexcept nogil:
+    cdef const Matrix* matrix = points.matrix
+    cdef const Kernel* kernel = &points.kernel
+    cdef double norm = 0
+    cdef Py_ssize_t j
+    if kernel.kind == RBF:
+        return 1
+    if kernel.kind == PRECOMPUTED:
+        return dense_item(matrix, row, row)
+    if is_sparse(matrix):
+        for j in range(matrix.starts[row], matrix.starts[row + 1]):
+            norm += (<const double*> matrix.values)[j] ** 2
+    else:
+        for j in range(matrix.columns):
+            norm += dense_item(matrix, row, j) ** 2
+    if kernel.kind == LINEAR:
+        return norm
+    norm = kernel.gamma * norm + kernel.coef0
+    return pow(norm, kernel.degree) if kernel.kind == POLY else tanh(norm)
+
+
+cdef double rounding_of_value(
+    const Points* points, Py_ssize_t row, double norm, bint single
+) noexcept nogil:
+    cdef Py_ssize_t terms = points.matrix.columns
+    if points.stay_sparse:
+        terms = points.matrix.starts[row + 1] - points.matrix.starts[row]
+    return tile_kernels(single).rounding(points.kernel.gamma * norm, terms, points.stay_sparse)
