@@ -14,7 +14,7 @@ static inline int64_t shared_load(int64_t *at) { return InterlockedOr64(at, 0); 
 static inline int64_t shared_swap(int64_t *at, int64_t to) { return InterlockedExchange64(at, to); }
 static inline int64_t shared_add(int64_t *at, int64_t by) { return InterlockedExchangeAdd64(at, by); }
 static inline void spin_pause(void) { YieldProcessor(); }
-static inline void short_sleep(void) { Sleep(1); }
+static inline void short_sleep(void) { SwitchToThread(); } /* Sleep(1) can take 16 ms */
 
 static inline double clock_seconds(void) {
     LARGE_INTEGER ticks, rate;
@@ -76,20 +76,26 @@ static inline void prefer_huge_pages(void *start, size_t bytes) {
 
 /* The widest kernels that were built and can run: 0 baseline, 1 AVX2, 2 AVX-512. */
 #if defined(WIDE_KERNELS_BUILT) && defined(__x86_64__)
-#include <cpuid.h>
+typedef struct { unsigned a, b, c, d; } cpu_words;
+
+/* Under clang-cl, <cpuid.h> clashes with <intrin.h>, and __builtin_cpu_supports does not link. */
+static inline cpu_words ask_cpu(unsigned leaf) {
+    cpu_words out;
+    __asm__("cpuid" : "=a"(out.a), "=b"(out.b), "=c"(out.c), "=d"(out.d) : "a"(leaf), "c"(0));
+    return out;
+}
 
 static inline int has_all(unsigned bits, unsigned wanted) { return (bits & wanted) == wanted; }
 
-/* Not __builtin_cpu_supports, which needs a runtime library that clang-cl does not link. */
 static inline int cpu_level(void) {
-    const unsigned avx_state = 0x06, avx512_state = 0xe6; /* registers that the system saves */
-    unsigned a, b, c, d, saved;
-    if (!__get_cpuid(1, &a, &b, &c, &d) || !has_all(c, bit_OSXSAVE | bit_AVX | bit_FMA)) return 0;
-    __asm__ volatile("xgetbv" : "=a"(saved), "=d"(d) : "c"(0));
-    if (!__get_cpuid_count(7, 0, &a, &b, &c, &d)) return 0;
-    if (!has_all(saved, avx_state) || !has_all(b, bit_AVX2)) return 0;
-    return 1 + (has_all(saved, avx512_state) &&
-                has_all(b, bit_AVX512F | bit_AVX512DQ | bit_AVX512VL | bit_AVX512BW));
+    const unsigned fma_osxsave_avx = 1u << 12 | 1u << 27 | 1u << 28, avx2 = 1u << 5;
+    const unsigned avx512_f_dq_bw_vl = 1u << 16 | 1u << 17 | 1u << 30 | 1u << 31;
+    const unsigned avx_registers = 0x06, avx512_registers = 0xe6;
+    unsigned saved, unused; /* which registers the system saves */
+    if (ask_cpu(0).a < 7 || !has_all(ask_cpu(1).c, fma_osxsave_avx)) return 0;
+    __asm__ volatile("xgetbv" : "=a"(saved), "=d"(unused) : "c"(0));
+    if (!has_all(saved, avx_registers) || !has_all(ask_cpu(7).b, avx2)) return 0;
+    return 1 + (has_all(saved, avx512_registers) && has_all(ask_cpu(7).b, avx512_f_dq_bw_vl));
 }
 #else
 static inline int cpu_level(void) { return 0; }

@@ -33,6 +33,15 @@ def test_default_fits_load_nothing_but_numpy_and_the_standard_library(fresh):
     assert kernels == {"dispatch", polysep.cpu_info()["isa"]}
 
 
+@pytest.mark.skipif(not os.path.exists("/proc/cpuinfo"), reason="the CPU's flags come from /proc")
+def test_the_widest_instruction_set_is_chosen(fresh):
+    flags = set(Path("/proc/cpuinfo").read_text().split())
+    avx2 = {"avx2", "fma"} <= flags
+    avx512 = avx2 and {"avx512f", "avx512dq", "avx512bw", "avx512vl"} <= flags
+    chosen = fresh("import polysep; print(polysep.cpu_info()['isa'])", POLYSEP_ISA="")
+    assert chosen == ("baseline", "avx2", "avx512")[avx2 + avx512]
+
+
 def test_an_uncompiled_checkout_explains_itself(tmp_path):
     (tmp_path / "polysep").mkdir()
     shutil.copy(PACKAGE / "__init__.py", tmp_path / "polysep")
