@@ -17,6 +17,7 @@ PLATFORM = sysconfig.get_platform()
 JOBS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
 
 # Cython finds a .pxd by its package path, so the sources are mirrored under that path.
+# It does not track `from ..package cimport module` for rebuilds: write `cimport a.b.module as ...`.
 STAGE = Path("build/sanitize/cython" if SANITIZE else "build/cython")
 CORE = STAGE / "polysep/_core"
 

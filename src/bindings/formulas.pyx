@@ -1,6 +1,7 @@
 """Horner's rule and the hinge loss, on contiguous float64 arrays."""
 
-from ..fit.polynomial cimport formulas
+cimport polysep._core.fit.polynomial.formulas as formulas
+
 from ..kernels.polynomial cimport Points
 from ..runtime.status cimport Status
 from .bridge cimport Call, doubles_of

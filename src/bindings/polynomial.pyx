@@ -1,6 +1,9 @@
 """Fits and evaluates polynomials. A `curve` is the arrays (nodes, scales, coefficients)."""
 
-from ..fit.polynomial cimport boundary, model, regression
+cimport polysep._core.fit.polynomial.boundary as boundary
+cimport polysep._core.fit.polynomial.model as model
+cimport polysep._core.fit.polynomial.regression as regression
+
 from ..fit.polynomial.boundary cimport AUTO, Boundary, BoundarySettings
 from ..fit.polynomial.model cimport Polynomial
 from ..fit.polynomial.regression cimport Regression

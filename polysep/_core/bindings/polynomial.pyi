@@ -10,6 +10,8 @@ _Plan: TypeAlias = tuple[float, int, ndarray | None] | None
 MAX_DEGREE: int
 MAX_TERMS: int
 
+class Lender: ...
+
 def fit_boundary(
     table: ndarray,
     classes: ndarray,
