@@ -50,6 +50,8 @@ class Standardized(Estimator):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The SVM's score."""
+        if is_dask(X):
+            return type(self.estimator).score(self, X, y, sample_weight)
         table = self._standardized(self._check_input(X))
         return self.estimator_.score(table, y, sample_weight)
 

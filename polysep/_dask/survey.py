@@ -28,7 +28,7 @@ class Survey(NamedTuple):
     sample: Rows
     counts: np.ndarray
     labels: Labels | None  # for the rows of `spread`
-    # Two rows for each stratum, with weights, that give the cells their mean and variance.
+    # Two weighted rows for each stratum, whose cells have the mean and variance of its own.
     spread: np.ndarray
     spread_weight: np.ndarray
 
@@ -61,6 +61,7 @@ def take_survey(
     counts = np.concatenate([stratum.counts for stratum in strata])
     mean, deviation = np.array([stratum.moments for stratum in strata]).T
     spread = np.column_stack([mean - deviation, mean + deviation]).reshape(-1, 1)
+    spread = np.broadcast_to(spread, (len(spread), parts.columns))
     halves = np.repeat([stratum.sample.weight.sum() / 2 for stratum in strata], 2)
     if plan.targets:
         return Survey(sample, counts, None, spread, halves)

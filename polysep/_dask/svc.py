@@ -19,7 +19,7 @@ from polysep._svm.classifiers import SVC, BaseSVC, _wants_probability
 MOST_SUMMED_COLUMNS = 500
 
 
-def fit_svc(model: BaseSVC, X: Any, y: Any, sample_weight: Any) -> None:
+def check_machine(model: BaseSVC) -> None:
     if not isinstance(model, SVC):
         raise TypeError(f"{type(model).__name__} cannot be fitted to a Dask collection; SVC can")
     if callable(model.kernel) or model.kernel == "precomputed":
@@ -29,6 +29,10 @@ def fit_svc(model: BaseSVC, X: Any, y: Any, sample_weight: Any) -> None:
             "probability=True is not available for a Dask collection: fit without it, and "
             "calibrate the decision values on a sample that fits in memory"
         )
+
+
+def fit_svc(model: BaseSVC, X: Any, y: Any, sample_weight: Any) -> None:
+    check_machine(model)
     is_linear = check_choice("kernel, unless callable,", model.kernel, KERNELS) == "linear"
     parts = Partitions(X, y, sample_weight, Reader(sparse=True), bool(model.verbose))
     has_sums = (
@@ -44,8 +48,7 @@ def fit_svc(model: BaseSVC, X: Any, y: Any, sample_weight: Any) -> None:
         most=math.inf if has_sums else FIRST_ROWS,
     )
     assert survey.labels is not None
-    spread = np.broadcast_to(survey.spread, (len(survey.spread), parts.columns))
-    problem = model._class_problem(spread, survey.labels, survey.spread_weight)
+    problem = model._class_problem(survey.spread, survey.labels, survey.spread_weight)
     fit = fit_linear if has_sums and not is_sparse(survey.sample.table) else fit_working_set
     rows, fitted = fit(parts, survey, problem)
 

@@ -20,9 +20,10 @@ from polysep._labels import Labels, encode_labels, weigh_classes
 from polysep._svm.classifiers import SVC
 from polysep._svm.model import dense, predictor_of, take_rows
 from polysep._svm.parallel import Share, run_all
-from polysep._svm.problem import Problem
+from polysep._svm.problem import Problem, resolve_gamma
 from polysep._svm.scoring import Scorer
 from polysep._svm.shared import SharedMatrix, worth_sharing
+from polysep._threads import thread_count
 
 Split = tuple[np.ndarray, np.ndarray]  # training and test rows
 _FEW_CELLS = 8192
@@ -70,6 +71,24 @@ class Grid:
         labels = weigh_classes(*self.encoded, weight, machine.class_weight)
         return labels, machine._class_problem(self.table, labels, weight)
 
+    def solve(self, problem: Problem, start: tuple[np.ndarray, np.ndarray] | None) -> Fitted:
+        return problem.solve(start)
+
+    def scale_gamma(self) -> float:
+        return resolve_gamma("scale", self.table, self.weight, thread_count(self.machine.n_jobs))
+
+
+def weigh_fold(split: Split, weight: np.ndarray | None, rows: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's weight in training, and the test rows that have any weight."""
+    train, test = split
+    training = np.bincount(train, minlength=rows).astype(np.float64)
+    if weight is not None:
+        training *= weight
+        test = test[weight[test] > 0]
+    if not test.size:
+        raise ValueError("a fold has no test row with a weight above zero")
+    return training, test
+
 
 class Climb:
     """One gamma on one fold."""
@@ -77,13 +96,8 @@ class Climb:
     def __init__(
         self, grid: Grid, gamma: Any, split: Split, share: Share, matrix: SharedMatrix | None
     ) -> None:
-        train, test = split
-        self.grid, self.weight = grid, np.bincount(train, minlength=len(grid.y)).astype(np.float64)
-        if grid.weight is not None:
-            self.weight *= grid.weight
-            test = test[grid.weight[test] > 0]
-        if not test.size:
-            raise ValueError("a fold has no test row with a weight above zero")
+        self.grid = grid
+        self.weight, test = weigh_fold(split, grid.weight, len(grid.y))
         self.machine = clone(grid.machine).set_params(gamma=gamma, n_jobs=share["threads"])
         if callable(self.machine.kernel):
             self.machine.kernel = "precomputed"
@@ -102,7 +116,7 @@ class Climb:
         if self.final_score is not None:
             return self.final_score, 0.0
         self.problem.settings["C"], began = C, time.perf_counter()
-        fitted = self.problem.solve(self.start)
+        fitted = self.grid.solve(self.problem, self.start)
         seconds = time.perf_counter() - began
         self.start, score = (fitted.support, fitted.dual_coef), self._score(fitted, C)
         if self.grid.by_votes and _is_final(self.grid.table, self.problem, fitted):

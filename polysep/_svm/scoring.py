@@ -49,7 +49,7 @@ class Scorer:
             return float(self._function(model, X, y, **weights))
         if self.of_hits is _accuracy:
             return model.score(X, y, sample_weight)
-        predicted = model.predict(X)
+        predicted = np.asarray(model.predict(X))
         truth, weight = (
             check_column(y, len(predicted)),
             check_weights(sample_weight, len(predicted)),

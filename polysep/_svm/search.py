@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from polysep._checks import check_column, check_weights
+from polysep._checks import check_column, check_weights, is_dask
 from polysep._errors import warn
 from polysep._estimator import UNCHANGED, Classifier, available_if
 from polysep._folds import check_splits
@@ -17,9 +17,7 @@ from polysep._parameters import check_flag, check_integer, check_number, check_s
 from polysep._svm.base import KernelChoice, check_gamma
 from polysep._svm.classifiers import SVC
 from polysep._svm.grid import Grid
-from polysep._svm.problem import resolve_gamma
 from polysep._svm.scoring import Scorer
-from polysep._threads import thread_count
 
 # The default grids, as the first and last power of two and the number of points.
 _C_POWERS = (-2, 10, 7)
@@ -92,18 +90,19 @@ class SVCCV(Classifier):
         *,
         groups: Any = None,
         progress: Callable[[int, int], object] | None = None,
+        client: Any = None,
     ) -> Self:
-        """Search and refit. ``groups`` go to the splitter; ``progress`` gets fits done and due."""
-        machine = self._machine(gamma="auto", verbose=False)
-        table = machine._check_training_table(X)
-        weight = check_weights(sample_weight, table.shape[0])
-        y = check_column(y, table.shape[0])
+        """Search and refit. ``groups`` go to the splitter; ``progress`` gets fits done and due.
+
+        A ``distributed.Client`` as ``client`` spreads the grid for an X in memory over its workers.
+        """
+        grid = self._grid(X, y, sample_weight, client)
+        y, weight = grid.y, grid.weight
         labels = check_classes(y, len(y), weight, self.class_weight)
         seed = check_seed(self.random_state) if check_flag("shuffle", self.shuffle) else None
         splits = check_splits(self.cv, X, y, groups, labels.codes, labels.weight, seed)
         Cs = _axis("Cs", self.Cs, _C_POWERS, 1.0, lambda C: check_number("C", C, 0, ends="(]"))
-        gammas = self._gamma_axis(table, weight)
-        grid = Grid(machine, table, y, weight, Scorer(self.scoring))
+        gammas = self._gamma_axis(grid)
         measured = grid.measure(Cs, gammas or ["auto"], splits, progress or self._printer())
         results = _tabulate(Cs, gammas, *measured)
         best = int(results["rank_test_score"].argmin())
@@ -115,11 +114,27 @@ class SVCCV(Classifier):
         self.on_edge_ = _report_edges(chosen, {"C": Cs, "gamma": gammas})
         return self
 
-    def _gamma_axis(self, table: Any, weight: np.ndarray | None) -> list[Any]:
+    def _grid(self, X: Any, y: Any, sample_weight: Any, client: Any) -> Any:
+        machine, scorer = self._machine(gamma="auto", verbose=False), Scorer(self.scoring)
+        if is_dask(X):
+            from polysep._dask.search import PartitionedGrid
+
+            if client is not None:
+                raise ValueError("client is for an X in memory; a Dask X uses the current one")
+            return PartitionedGrid(machine, X, y, sample_weight, scorer)
+        table = machine._check_training_table(X)
+        weight = check_weights(sample_weight, table.shape[0])
+        arguments = machine, table, check_column(y, table.shape[0]), weight, scorer
+        if client is None:
+            return Grid(*arguments)
+        from polysep._dask.search import SpreadGrid
+
+        return SpreadGrid(client, *arguments)
+
+    def _gamma_axis(self, grid: Grid) -> list[Any]:
         if self.kernel not in ("rbf", "poly", "sigmoid"):
             return []
-        scale = resolve_gamma("scale", table, weight, thread_count(self.n_jobs))
-        return _axis("gammas", self.gammas, _GAMMA_POWERS, scale, check_gamma)
+        return _axis("gammas", self.gammas, _GAMMA_POWERS, grid.scale_gamma(), check_gamma)
 
     def _printer(self) -> Callable[[int, int], object] | None:
         return (lambda done, due: print(f"[polysep] fit {done} of {due}")) if self.verbose else None
