@@ -157,7 +157,8 @@ def _is_canonical_csr(X: Any) -> bool:
         X.format == "csr"
         and X.data.dtype == _FLOAT64
         and all(
-            part.ndim == 1 and part.flags.c_contiguous for part in (X.data, X.indices, X.indptr)
+            part.ndim == 1 and part.flags.c_contiguous and part.flags.aligned
+            for part in (X.data, X.indices, X.indptr)
         )
         and (len(X.data), len(X.indptr)) == (len(X.indices), X.shape[0] + 1)
         and is_canonical(X.indptr, X.indices, X.shape[1])

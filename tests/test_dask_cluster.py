@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 from dask_cases import MODELS, assert_same, points, split, targets
 from distributed import Client, LocalCluster
+from scipy import sparse
 
 import polysep
 
@@ -66,6 +67,17 @@ def test_a_filtered_data_frame_is_fitted_and_predicted_lazily(client):
     predicted = ours.predict(spread[columns])
     assert isinstance(predicted, da.Array)
     np.testing.assert_array_equal(predicted.compute(), theirs.predict(frame[columns]))
+
+
+@each_model
+def test_arrays_and_models_survive_the_trip_to_a_worker(client, kind):
+    X, height = points(300)
+    y = height if kind == "regression" else np.sign(height).astype(int)
+    for table in [X, sparse.csr_array(X)] if kind in ("linear", "rbf") else [X]:
+        whole = [da.from_delayed(dask.delayed(a), a.shape, meta=a[:0]) for a in (table, y)]
+        model = MODELS[kind]().fit(*whole)
+        predicted = client.submit(model.predict, table).result()
+        np.testing.assert_allclose(predicted, MODELS[kind]().fit(X, y).predict(X))
 
 
 @pytest.mark.filterwarnings("ignore:The best point")

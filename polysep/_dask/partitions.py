@@ -20,6 +20,7 @@ from polysep._checks import (
     is_dask,
     is_sparse,
 )
+from polysep._dask.parcel import Parcel
 from polysep._dask.rows import ID_BITS, Rows
 from polysep._labels import encode_labels
 
@@ -73,14 +74,15 @@ class Partitions:
         self, task: Callable[[Rows], Result], merge: Callable[[list[Result]], Result]
     ) -> Result:
         """One pass: ``task`` for each partition's rows that have weight, merged in their order."""
-        job = dask.delayed(_Job(self.reader, task, merge), traverse=False)
+        parcel = Parcel(self.reader, task, merge)
+        job = dask.delayed(parcel)
         visit, combine = dask.delayed(_visit), dask.delayed(_combine)
         level = [visit(job, number, *inputs) for number, inputs in enumerate(self._inputs)]
-        while len(level) > 1:
+        while len(level) > _FAN_IN:
             level = [
                 combine(job, *level[at : at + _FAN_IN]) for at in range(0, len(level), _FAN_IN)
             ]
-        report = level[0].compute()
+        report = _combine(parcel, *dask.compute(*level))  # here, to spare one worker the whole
         self.passes += 1
         if self.verbose:
             print(f"[polysep] pass {self.passes} over {self.count} partitions", flush=True)
@@ -90,7 +92,7 @@ class Partitions:
         if not report.results:
             cause = "every sample_weight is zero" if any(self.lengths) else "X has 0 sample(s)"
             raise ValueError(f"{cause}, so no row is left")
-        return report.results[0]
+        return report.results[0].contents[0]
 
     def _check_unchanged(self, report: _Report) -> None:
         if self._marks and self._marks != report.marks:
@@ -187,30 +189,26 @@ def _splice(start: int, end: int, *blocks: Any) -> np.ndarray:
     return np.concatenate(blocks)[start:end]
 
 
-class _Job:
-    def __init__(self, reader: Reader, task: Callable[..., Any], merge: Callable[..., Any]) -> None:
-        self.reader, self.task, self.merge = reader, task, merge
-
-
 class _Report(NamedTuple):
     lengths: list[int]
     marks: list[int]
-    results: list[Any]  # one, or none if no row has weight
+    results: list[Parcel]  # one, or none if no row has weight
     error: Exception | None = None  # as a value, so that the first partition's is the one raised
 
 
-def _visit(job: _Job, number: int, X: Any, y: Any, weight: Any) -> _Report:
+def _visit(job: Parcel, number: int, X: Any, y: Any, weight: Any) -> _Report:
+    reader, task, _ = job.contents
     if not X.shape[0] and not len(y):
         return _Report([0], [0], [])
     try:
         with naming_partition(number):
             if not X.shape[0]:
                 check_column(y, 0)
-            rows = job.reader.read(number, X, y, weight)
+            rows = reader.read(number, X, y, weight)
             mark = _mark(rows.table)
             if not rows.weight.all():
                 rows = rows.take(np.flatnonzero(rows.weight))
-            return _Report([X.shape[0]], [mark], [job.task(rows)] if len(rows.ids) else [])
+            return _Report([X.shape[0]], [mark], [Parcel(task(rows))] if len(rows.ids) else [])
     except (ValueError, TypeError) as error:
         return _Report([], [], [], error)
 
@@ -223,11 +221,13 @@ def _mark(table: Any) -> int:
     return zlib.crc32(few.tobytes(), table.shape[0] % 2**32)
 
 
-def _combine(job: _Job, *reports: _Report) -> _Report:
+def _combine(job: Parcel, *reports: _Report) -> _Report:
     for report in reports:
         if report.error:
             return report
     lengths, marks, results = (
         list(itertools.chain(*field)) for field in list(zip(*reports, strict=True))[:3]
     )
-    return _Report(lengths, marks, [job.merge(results)] if len(results) > 1 else results)
+    if len(results) > 1:
+        results = [Parcel(job.contents[2]([result.contents[0] for result in results]))]
+    return _Report(lengths, marks, results)

@@ -11,6 +11,7 @@ import dask.array as da
 import numpy as np
 
 from polysep._checks import check_table, column_names
+from polysep._dask.parcel import Parcel
 from polysep._dask.partitions import Partitions, Reader, is_frame, naming_partition, whole_rows
 from polysep._dask.rows import Rows
 
@@ -40,7 +41,7 @@ class _Method:
 def predict_lazily(model: Any, name: str, X: Any) -> Any:
     X = whole_rows(X)
     method = _Method(model, name, X)
-    shared = dask.delayed(method, traverse=False)
+    shared = dask.delayed(Parcel(method))
     if is_frame(X):
         return X.map_partitions(_on_frame, shared, meta=method.empty)
     rest = method.empty.shape[1:]
@@ -55,12 +56,12 @@ def predict_lazily(model: Any, name: str, X: Any) -> Any:
     )
 
 
-def _on_frame(X: Any, method: _Method, partition_info: Any = None) -> np.ndarray:
-    return method(partition_info["number"], X)
+def _on_frame(X: Any, method: Parcel, partition_info: Any = None) -> np.ndarray:
+    return method.contents[0](partition_info["number"], X)
 
 
-def _on_block(X: Any, method: _Method, block_id: Any = None) -> np.ndarray:
-    return method(block_id[0], X)
+def _on_block(X: Any, method: Parcel, block_id: Any = None) -> np.ndarray:
+    return method.contents[0](block_id[0], X)
 
 
 def accuracy(model: Any, X: Any, y: Any, sample_weight: Any) -> float:

@@ -12,6 +12,7 @@ import numpy as np
 
 from polysep._checks import check_column, check_weights, is_dask
 from polysep._core.bindings.svm import Fitted
+from polysep._dask.parcel import Parcel
 from polysep._dask.partitions import Partitions, Reader, is_frame, whole_rows
 from polysep._dask.survey import take_survey
 from polysep._dask.svc import check_machine
@@ -40,7 +41,7 @@ class SpreadGrid(Grid):
         from distributed import as_completed
 
         machine = clone(self.machine).set_params(n_jobs=self.machine.n_jobs or 1)
-        data = _Parcel(machine, self.table, self.y, self.weight, self.scorer, splits)
+        data = Parcel(machine, self.table, self.y, self.weight, self.scorer, splits)
         parcel = self.client.scatter(data, broadcast=True, hash=False)
         tasks = {
             self.client.submit(_climb, parcel, Cs, gammas[place], fold, pure=False): (place, fold)
@@ -60,11 +61,6 @@ class SpreadGrid(Grid):
         return scores, seconds
 
 
-class _Parcel:
-    def __init__(self, *contents: Any) -> None:
-        self.contents = contents
-
-
 class _QuietGrid(Grid):
     """Keeps the fits that missed ``tol``, since a worker's warning would not reach the user."""
 
@@ -80,7 +76,7 @@ class _QuietGrid(Grid):
 
 
 def _climb(
-    parcel: _Parcel, Cs: list[float], gamma: Any, fold: int
+    parcel: Parcel, Cs: list[float], gamma: Any, fold: int
 ) -> tuple[np.ndarray, np.ndarray, list[Fitted]]:
     *arguments, splits = parcel.contents
     grid = _QuietGrid(*arguments)

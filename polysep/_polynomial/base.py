@@ -186,4 +186,4 @@ class PolynomialModel(Estimator):
         array = getattr(self, name, None)
         if not isinstance(array, np.ndarray) or array.shape != shape or array.dtype != np.float64:
             raise ValueError(f"{name} must be a float64 array of shape {shape}, as fit leaves it")
-        return np.ascontiguousarray(array)
+        return array if array.flags.carray else array.copy()

@@ -134,7 +134,8 @@ class SupportVectorModel(Estimator):
             finite_attribute(state, "dual_coef_"),
             finite_attribute(state, "intercept_"),
         )
-        vectors, coef = state["support_vectors_"], self._coef
+        vectors = state["support_vectors_"]
+        coef = None if self._coef is None else self._coef.copy()  # unpickled, it can be unaligned
         if self._kernel[0] == "precomputed":
             fits = not support.size or support.max() < self.shape_fit_[0]
         else:

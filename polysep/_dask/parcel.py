@@ -1,0 +1,24 @@
+"""How polysep's own objects travel between processes."""
+
+from __future__ import annotations
+
+import pickle
+from typing import Any
+
+import cloudpickle
+
+
+class Parcel:
+    """Dask does not search it for tasks, and its arrays arrive aligned, as compiled code needs.
+
+    Sent on their own, they would be views at any offset into a network buffer.
+    """
+
+    def __init__(self, *contents: Any) -> None:
+        self.contents = contents
+
+    def __getstate__(self) -> bytes:
+        return cloudpickle.dumps(self.contents, protocol=4)
+
+    def __setstate__(self, state: bytes) -> None:
+        self.contents = pickle.loads(state)
