@@ -58,7 +58,7 @@ def assert_certified(model, X, y, weight):
     gamma, model.gamma = model.gamma, model._gamma
     assert_optimal(model, X, y, weight)
     model.gamma = gamma
-    if model.C < np.inf:
+    if np.inf > model.C:
         loss = weight @ (1 - sign * model.decision_function(X)).clip(0)
         gap = model.C * loss + 2 / model.margin_**2 - model.dual_objective_
         np.testing.assert_allclose(model.duality_gap_, gap, atol=1e-9 * model.dual_objective_)

@@ -101,6 +101,8 @@ def test_a_nan_is_named_when_the_prediction_is_computed(as_frame):
         (polysep.SVC(kernel="precomputed"), "precomputed"),
         (polysep.SVC(kernel=never), "callable"),
         (polysep.SVCCV(probability=True), "probability=True"),
+        (polysep.SVC(kernel="cubic"), "kernel"),
+        (polysep.SVC(tol=-1), "tol"),
         (polysep.NuSVC(), "NuSVC cannot"),
         (polysep.SVR(), "needs it in memory"),
         (polysep.OneClassSVM(), "needs it in memory"),
@@ -108,7 +110,7 @@ def test_a_nan_is_named_when_the_prediction_is_computed(as_frame):
     ],
     ids=lambda value: type(value).__name__,
 )
-def test_what_needs_all_rows_in_one_place_is_refused_untouched(model, message):
+def test_what_cannot_work_is_refused_before_any_pass(model, message):
     with dask.config.set(scheduler=never), pytest.raises((ValueError, TypeError), match=message):
         model.fit(*split(X, TWO))
 
@@ -135,10 +137,12 @@ def test_bad_input(kind, data, message):
         MODELS[kind]().fit(*data)
 
 
-def test_rows_that_change_between_passes_are_refused(rng):
-    unstable = split(X)[0].map_blocks(lambda block: rng.permutation(block))
+@pytest.mark.parametrize("which", range(3))
+def test_rows_that_change_between_passes_are_refused(which, rng):
+    data = split(X, TWO, abs(HEIGHT))
+    data[which] = data[which].map_blocks(lambda block: rng.permutation(block))
     with pytest.raises(ValueError, match="changed between two passes"):
-        polysep.PolynomialBoundary().fit(unstable, TWO)
+        polysep.PolynomialBoundary().fit(*data)
 
 
 @pytest.mark.parametrize(("rows", "noise"), [(3000, 0.5), (200_000, 5)])

@@ -13,7 +13,8 @@ from polysep._core.bindings import polynomial
 from polysep._core.bindings.source import RowSource, empty_block, factor_rows, hinge_rows
 from polysep._dask.cut import find_cut
 from polysep._dask.hinge_sum import HingeSum
-from polysep._dask.partitions import Partitions, Reader
+from polysep._dask.inputs import Reader
+from polysep._dask.partitions import Partitions
 from polysep._dask.rows import Rows
 from polysep._dask.sieve import Hinges
 from polysep._dask.survey import Survey, take_survey
@@ -83,7 +84,7 @@ def fit_boundary(model: PolynomialBoundary, X: Any, y: Any, sample_weight: Any) 
 
 def _with_mean_weight_of_one_or_more(parts: Partitions, survey: Survey) -> Survey:
     """As the in-memory fit has them, so that small weights do not strengthen its ridge."""
-    scale = max(survey.counts.sum() / survey.sample.weight.sum(), 1)
+    scale = max(survey.rows / survey.sample.weight.sum(), 1)
     parts.reader = parts.reader._replace(factors=np.multiply(parts.reader.factors, scale))
     return survey._replace(sample=survey.sample._replace(weight=survey.sample.weight * scale))
 

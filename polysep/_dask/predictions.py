@@ -11,8 +11,9 @@ import dask.array as da
 import numpy as np
 
 from polysep._checks import check_table, column_names
+from polysep._dask.inputs import Reader, is_frame, whole_rows
 from polysep._dask.parcel import Parcel
-from polysep._dask.partitions import Partitions, Reader, is_frame, naming_partition, whole_rows
+from polysep._dask.partitions import Partitions, naming_partition
 from polysep._dask.rows import Rows
 
 

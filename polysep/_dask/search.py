@@ -12,8 +12,9 @@ import numpy as np
 
 from polysep._checks import check_column, check_weights, is_dask
 from polysep._core.bindings.svm import Fitted
+from polysep._dask.inputs import Reader, is_frame, whole_rows
 from polysep._dask.parcel import Parcel
-from polysep._dask.partitions import Partitions, Reader, is_frame, whole_rows
+from polysep._dask.partitions import Partitions
 from polysep._dask.survey import take_survey
 from polysep._dask.svc import check_machine
 from polysep._estimator import clone

@@ -19,23 +19,20 @@ _MOST_LABELS = 100  # in a partition, counting those that class_weight removes
 class Stratum(NamedTuple):
     """The rows of one class in one partition."""
 
+    rows: int
     sample: Rows  # its weights add up to the stratum's
     counts: np.ndarray  # how many rows each stands for
     moments: tuple[float, float]  # the mean and standard deviation of all cells, if asked for
 
 
 class Survey(NamedTuple):
+    rows: int  # that have weight
     sample: Rows
     counts: np.ndarray
     labels: Labels | None  # for the rows of `spread`
     # Two weighted rows for each stratum, whose cells have the mean and variance of its own.
     spread: np.ndarray
     spread_weight: np.ndarray
-
-    @property
-    def rows(self) -> int:
-        """How many have weight."""
-        return round(self.counts.sum())
 
     @property
     def own_weight(self) -> np.ndarray:
@@ -63,8 +60,9 @@ def take_survey(
     spread = np.column_stack([mean - deviation, mean + deviation]).reshape(-1, 1)
     spread = np.broadcast_to(spread, (len(spread), parts.columns))
     halves = np.repeat([stratum.sample.weight.sum() / 2 for stratum in strata], 2)
+    rows = np.array([stratum.rows for stratum in strata])
     if plan.targets:
-        return Survey(sample, counts, None, spread, halves)
+        return Survey(int(rows.sum()), sample, counts, None, spread, halves)
 
     names = np.concatenate([stratum.sample.y[:1] for stratum in strata]).repeat(2)
     labels = weigh_classes(*encode_labels(names, len(names)), halves, class_weight)
@@ -78,7 +76,8 @@ def take_survey(
     codes, factors = (np.repeat(x[::2], sizes) for x in (labels.codes, labels.weight / halves))
     sample = sample._replace(y=codes, weight=sample.weight * factors)
     kept = np.flatnonzero(factors)
-    return Survey(sample.take(kept), counts[kept], labels, spread, halves)
+    present = int(rows[labels.weight[::2] > 0].sum())
+    return Survey(present, sample.take(kept), counts[kept], labels, spread, halves)
 
 
 def _too_many_classes(count: int) -> ValueError:
@@ -129,7 +128,7 @@ def _draw(plan: _Plan, rows: Rows, wanted: int) -> Stratum:
     weight = np.bincount(place, shares) * (ends[-1] / shares.sum())
     sample = rows.take(chosen)
     moments = _moments(rows.table, rows.weight / ends[-1]) if plan.moments else (0.0, 0.0)
-    return Stratum(sample._replace(weight=weight), weight / sample.weight, moments)
+    return Stratum(len(ends), sample._replace(weight=weight), weight / sample.weight, moments)
 
 
 def _extremes(rows: Rows, with_targets: bool) -> np.ndarray:

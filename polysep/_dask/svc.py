@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 
 from polysep._checks import is_sparse
+from polysep._dask.inputs import Reader
 from polysep._dask.linear import fit_linear
-from polysep._dask.partitions import Partitions, Reader
+from polysep._dask.partitions import Partitions
 from polysep._dask.survey import take_survey
 from polysep._dask.working_set import FIRST_ROWS, fit_working_set
+from polysep._labels import check_classes
 from polysep._parameters import check_choice
 from polysep._svm.base import KERNELS
 from polysep._svm.classifiers import SVC, BaseSVC, _wants_probability
@@ -33,7 +35,9 @@ def check_machine(model: BaseSVC) -> None:
 
 def fit_svc(model: BaseSVC, X: Any, y: Any, sample_weight: Any) -> None:
     check_machine(model)
-    is_linear = check_choice("kernel, unless callable,", model.kernel, KERNELS) == "linear"
+    check_choice("kernel, unless callable,", model.kernel, KERNELS)
+    model._class_problem(np.eye(2), check_classes([0, 1], 2), None)  # bad settings cost no pass
+    is_linear = model.kernel == "linear"
     parts = Partitions(X, y, sample_weight, Reader(sparse=True), bool(model.verbose))
     has_sums = (
         is_linear
