@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import polysep
 from polysep._tables import convert
+from polysep._tables.sheet import Sheet
 
 NAMES = ["Température", "rate", "result"]
 ROWS = [
@@ -55,6 +56,7 @@ def spellings(rows):
         "crlf": clean.replace("\n", "\r\n"),
         "cr": clean.replace("\n", "\r"),
         "mixed line ends": clean.replace("\n", "\r", 2),
+        "DOS's end of file": clean + "\x1a",
         "no last line end": clean.rstrip(),
         "comments": f"# it's \"odd\n#\n{head}\n# 1,2,x\n{body}# end",
         "header in a comment": f"# {clean}",
@@ -233,6 +235,48 @@ def test_a_long_clean_table_takes_the_short_cut_and_is_exact(read, rng, monkeypa
     assert table.lines[[0, -1]].tolist() == [1, 20_000]
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_few_irregular_lines_do_not_slow_the_others(read, monkeypatch, end):
+    lines = [f"{k}.5,{-k},{'ab'[k % 2]}" for k in range(30_000)]
+    lines[300:304] = ["", "# note", "1,,a", "1,2,NA"]
+    lines[-2:] = ['"1,000.5",2,a much longer label than any', ",,"]
+    monkeypatch.delattr(Sheet, "rows")
+    table = read(end.join(lines) + end * 3, drop_missing=True)
+    assert (table.dropped, table.notes) == (
+        [303, 304],
+        ["skipped comments among the data: line 302"],
+    )
+    assert (table.X[:-1, 1] == 1 - table.lines[:-1]).all()
+    assert (len(table.y), table.X[-1, 0], table.y[-1][-3:]) == (29_995, 1000.5, "any")
+    with pytest.raises(ValueError, match=r"line 303, column 2: .*2 of 29997 rows"):
+        read(end.join(lines))
+
+
+@pytest.mark.parametrize("repeats", [2, 100])
+@pytest.mark.parametrize(
+    ("last", "kept"), [("Max", 1), ("Max Average", 1), ("Average Max StDev", 0), ("Min Max", 0)]
+)
+def test_statistics_below_the_data_are_not_students(read, repeats, last, kept):
+    text = "who,a,b\n" + "x,1,2\ny,3,4\nz,5,6\n" * repeats
+    table = read(text + "".join(f"{word},7,8\n" for word in last.split()) + ",,\n")
+    assert len(table.y) == 3 * repeats + kept
+
+
+def test_a_first_row_without_numbers_is_still_data(read):
+    body = "1,2,pass\n3,4,fail\n"
+    assert read("a,b,c\nabsent,ill,fail\n" + body, drop_missing=True).dropped == [2]
+    assert read(",,pass\n" + body, drop_missing=True).dropped == [1]
+    assert read("a,b,pass\n" + body).label_name == "pass"
+    with pytest.raises(ValueError, match="header or data"):
+        read("absent,absent,fail\n" + body)
+
+
+def test_an_emptied_last_column_is_told(read):
+    assert read("1,2,\n3,4,\n").notes == ["the last column is empty, so the label is column 2"]
+    with pytest.raises(ValueError, match=r"column 3 \(c\): the value is missing"):
+        read("1,2,\n3,4,\n", names=["a", "b", "c"])
+
+
 PIECES = [*'10.,;e-+ \t"#%\0\r\n', "\r\n", "nan", "a", "é", "Total", "1.5", '"2"', "x" * 40]
 
 
@@ -243,15 +287,16 @@ def test_the_short_cut_agrees_with_the_csv_module(read, rng, monkeypatch, delimi
 
     def outcome(text):
         try:
-            table = read(text, delimiter=delimiter)
+            table = read(text, delimiter=delimiter, drop_missing=drop)
         except ValueError as error:
             return str(error)
-        return table.X.tolist(), table.y.tolist(), table.lines.tolist(), table.notes
+        return table.X.tolist(), table.y.tolist(), table.lines.tolist(), table.dropped, table.notes
 
     for _ in range(40):
         at, removed = rng.integers(len(row)), rng.integers(3)
         odd = row[:at] + "".join(rng.choice(PIECES, rng.integers(3))) + row[at + removed :]
-        text = row * 200 + odd + row * rng.integers(2)
+        text = row * 200 + (odd + row * rng.integers(2)) * rng.integers(1, 3)
+        drop = rng.random() < 0.5
         quick = outcome(text)
         with monkeypatch.context() as patch:
             patch.setattr(convert, "read_if_clean", lambda *_: None)

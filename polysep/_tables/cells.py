@@ -18,7 +18,7 @@ SPREADSHEET_ERROR = re.compile(r"#(N/A|NAME\?|[A-Z/0]+!)")
 
 def tidy(cell: str) -> str:
     """The cell without its padding, and with accents and spaces spelled one way."""
-    cell = cell.strip().strip("\0")
+    cell = cell.strip().strip("\0\x1a\ufeff")  # the last two: DOS's end of file, a repeated mark
     return cell if cell.isascii() else unicodedata.normalize("NFC", cell).replace("\xa0", " ")
 
 

@@ -72,6 +72,8 @@ def find_label(sheet: Sheet, wanted: str | int | None) -> Label:
             if comparison not in ("==", "!=") and not is_number(value):
                 raise ValueError(f"the label's threshold {value!r} is not a number")
     column = find_column(sheet, -1 if wanted is None else wanted)
+    if wanted is None and sheet.ends_empty:
+        sheet.notes.append(f"the last column is empty, so the label is column {column + 1}")
     return Label(column, sheet.names[column], comparison, value)
 
 

@@ -27,20 +27,43 @@ class Conversion(NamedTuple):
     mark: str
 
 
+class _Job(NamedTuple):
+    sheet: Sheet
+    features: list[int]
+    label: Label | None
+    text_label: bool
+    mark: str
+    drop_missing: bool
+
+
 def convert(
     sheet: Sheet, features: list[int], label: Label | None, decimal: str | None, drop_missing: bool
 ) -> Conversion:
     text_label = label is not None and _holds_text(sheet, label)
     numeric = features if label is None or text_label else [*features, label.column]
     mark = decimal or _decimal_mark(sheet, numeric)
-    if sheet.is_long and (clean := read_if_clean(sheet, features, label, text_label, mark)):
-        first = sheet.sample[0].line
-        done = Conversion(*clean, np.arange(first, first + len(clean[0])), [], mark)
+    job = _Job(sheet, features, label, text_label, mark, drop_missing)
+    clean = read_if_clean(sheet, features, label, text_label, mark) if sheet.is_long else None
+    if clean is None or any("%" in cell for cell in _cells_in(clean.others, numeric)):
+        done = _convert_rows(job, sheet.rows, 0)
     else:
-        done = _convert_rows(sheet, features, label, text_label, mark, drop_missing)
+        done = Conversion(clean.X, clean.labels, clean.lines, [], mark)
+        if clean.others:
+            done = _merged(done, _convert_rows(job, clean.others, len(clean.lines)))
     if label and text_label:
         _check_spellings(sheet, label, done.labels, done.lines)
     return done
+
+
+def _merged(most: Conversion, rest: Conversion) -> Conversion:
+    places = np.searchsorted(most.lines, rest.lines)
+
+    def merge(first: Any, second: Any) -> Any:
+        if first is None or not len(second):
+            return first
+        return np.insert(first.astype(np.result_type(first, second), copy=False), places, second, 0)
+
+    return Conversion._make([*map(merge, most[:3], rest[:3]), rest.dropped, rest.mark])
 
 
 def _holds_text(sheet: Sheet, label: Label) -> bool:
@@ -77,15 +100,9 @@ def _decimal_mark(sheet: Sheet, columns: list[int]) -> str:
     return "."
 
 
-def _convert_rows(
-    sheet: Sheet,
-    features: list[int],
-    label: Label | None,
-    text_label: bool,
-    mark: str,
-    drop_missing: bool,
-) -> Conversion:
-    rows = sheet.rows
+def _convert_rows(job: _Job, rows: list[Record], clean_rows: int) -> Conversion:
+    """`clean_rows` counts the table's other rows, which are converted already."""
+    sheet, features, label, text_label, mark, drop_missing = job
     columns = [*features, label.column] if label else features
     grid = list(zip(*(_full_row(sheet, record) for record in rows), strict=True))
     lines = np.array([record.line for record in rows], dtype=np.intp)
@@ -99,11 +116,12 @@ def _convert_rows(
             _check_percentages(sheet, column, grid[column], values[:, at], lines)
 
     bad = np.isnan(values).any(axis=1)
-    if bad.any() and (not drop_missing or bad.all()):
+    none_left = bad.all() and not clean_rows
+    if bad.any() and (not drop_missing or none_left):
         row = int(bad.argmax())
         fault = _describe_fault(sheet, rows[row], columns[np.isnan(values[row]).argmax()], mark)
-        others = f"{bad.sum()} of {len(rows)} rows have such a fault"
-        raise ValueError(f"{fault} ({others}{'' if bad.all() else '; ' + _DROP_HINT})")
+        others = f"{bad.sum()} of {len(rows) + clean_rows} rows have such a fault"
+        raise ValueError(f"{fault} ({others}{'' if none_left else '; ' + _DROP_HINT})")
     labels = values[~bad, -1] if label else None
     if label and text_label:
         longest = max(grid[label.column], key=len)
@@ -173,6 +191,7 @@ def _check_percentages(
             f"{sheet.describe(column)} has {cells[marked]!r} on line {lines[marked]} but "
             f"{cells[plain]!r} on line {lines[plain]}; write % on every value or on none"
         )
+    sheet.percentages.add(column)
     example = f"{cells[marked]} is {numbers[marked]:g}"
     sheet.notes.append(f"read the percentages in {sheet.names[column]} as fractions: {example}")
 

@@ -4,7 +4,7 @@ import csv
 import itertools
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from polysep._tables.cells import SPREADSHEET_ERROR, is_number, tidy
@@ -65,13 +65,15 @@ class Text(Source):
         )
 
     def records(self) -> Iterator[Record]:
+        lines = enumerate(self.contents.lines(), 1)
+        return self.records_in(itertools.islice(lines, self.skipped_lines, None))
+
+    def records_in(self, lines: Iterable[tuple[int, str]]) -> Iterator[Record]:
         start = 0  # of the record being read: inside its quotes, a line is never a comment
 
         def uncommented() -> Iterator[str]:
             nonlocal start
-            for number, line in itertools.islice(
-                enumerate(self.contents.lines(), 1), self.skipped_lines, None
-            ):
+            for number, line in lines:
                 bare = line.lstrip()
                 if start or not bare.startswith(self.comment) or SPREADSHEET_ERROR.match(bare):
                     start = start or number

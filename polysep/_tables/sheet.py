@@ -6,13 +6,18 @@ import itertools
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from polysep._tables.cells import is_number, is_text, loosely, tidy, to_number
 from polysep._tables.records import Record, Source, Text, first_rows
 
-SUMMARY = r"(?i)\W*(grand |sub|class |column )?(totals?|sum|average|avg|mean|median)\b\W*"
-SUMMARY_ROWS = 4
+_SUMMARIES = (
+    r"(grand |sub|class |column )?(totals?|sum|average|avg|mean|median|m(in|ax)imum)"
+    r"|st(d|andard)?\.? ?dev(iation)?"
+)
+_SUMMARY = rf"(?i)\W*({_SUMMARIES})\b\W*"
+STATISTIC = rf"(?i)\W*({_SUMMARIES}|min|max|count|std|sd|(high|low)(est)?)\b\W*"  # or a name
+_MOST_SUMMARIES = 8
 _SAY_WHICH = "say which with --header or --no-header"
 
 
@@ -24,6 +29,8 @@ class Sheet:
     sample: list[Record]  # the first rows of data
     is_long: bool  # whether more rows follow them
     notes: list[str]
+    ends_empty: bool  # whether an empty column may follow the last, with no header to tell
+    percentages: set[int] = field(default_factory=set)  # the columns found to hold them
 
     @property
     def width(self) -> int:
@@ -34,11 +41,16 @@ class Sheet:
         """Every row of data."""
         first = self.sample[0].line
         rows = [record for record in self.source.records() if record.line >= first]
-        if comments := [line for line in self.source.comments if line > first]:
-            self.notes.append(f"skipped comments among the data: {list_lines(comments)}")
+        self.note_comments()
         if summaries := _pop_summaries(rows):
             self.notes.append(f"skipped totals or averages below the data: {list_lines(summaries)}")
         return rows
+
+    def note_comments(self) -> None:
+        lines = sorted(line for line in self.source.comments if line > self.sample[0].line)
+        note = f"skipped comments among the data: {list_lines(lines)}"
+        if lines and note not in self.notes:
+            self.notes.append(note)
 
     @functools.cached_property
     def _columns_by_key(self) -> dict[str, list[int]]:
@@ -71,13 +83,19 @@ def filled_width(cells: list[str]) -> int:
 
 def _pop_summaries(rows: list[Record]) -> list[int]:
     """Remove last rows that open with a word such as "Total", unless that is a common value."""
-    lines: list[int] = []
-    while len(rows) > 2 and len(lines) < SUMMARY_ROWS:
-        at, word = next((at, cell) for at, cell in enumerate(rows[-1].cells) if cell)
-        if not re.fullmatch(SUMMARY, word) or any(c[at : at + 1] == [word] for _, c in rows[:-1]):
+    words: list[str] = []
+    for row in range(len(rows) - 1, max(1, len(rows) - 1 - _MOST_SUMMARIES), -1):
+        at, word = next((at, cell) for at, cell in enumerate(rows[row].cells) if cell)
+        if not re.fullmatch(STATISTIC, word) or any(
+            c[at : at + 1] == [word] for _, c in rows[:row]
+        ):
             break
-        lines.append(rows.pop().line)
-    return lines[::-1]
+        words.append(word)
+    # Max may be the last student, unless he follows a summary or stands beside Min.
+    if not {"min", "max"} <= set(map(loosely, words)):
+        while words and not re.fullmatch(_SUMMARY, words[-1]):
+            words.pop()
+    return [rows.pop().line for _ in words][::-1]
 
 
 class _Shape:
@@ -95,6 +113,8 @@ class _Shape:
             for at, column in enumerate(zip(*self.rows, strict=True))
             if sum(map(is_number, column)) >= max(1, sum(map(is_text, column)))
         ]
+        others = set(range(self.width)).difference(self.numeric)
+        self.words = {at: {cells[at] for cells in self.rows} - {""} for at in others}
 
     def numbers(self, cells: list[str]) -> list[int]:
         return [at for at in self.numeric if at < len(cells) and is_number(cells[at])]
@@ -105,11 +125,16 @@ class _Shape:
     def is_data(self, cells: list[str]) -> bool:
         return 2 * len(self.numbers(cells)) > len(self.numeric) and not self.texts(cells)
 
+    def has_known_word(self, cells: list[str]) -> bool:
+        """Whether a cell, such as a label, also stands in its column among the data."""
+        return any(at < len(cells) and cells[at] in words for at, words in self.words.items())
+
     def is_title(self, cells: list[str], spaced: bool) -> bool:
         if spaced and len(cells) != self.width:
             lacks_index = len(cells) == self.width - 1 and counts_rows([r[0] for r in self.rows])
             return any(map(is_text, cells)) and not lacks_index
-        return self.width > 1 and sum(map(bool, cells)) == 1 and any(map(is_text, cells))
+        is_lone = self.width > 1 and sum(map(bool, cells)) == 1 and any(map(is_text, cells))
+        return is_lone and not (self.has_known_word(cells) and len(cells) == self.width)
 
     def could_be_names(self, cells: list[str]) -> bool:
         """Whether a first row of numbers, such as years, counts up and ends unlike the others."""
@@ -129,13 +154,17 @@ def _find_header(records: list[Record], shape: _Shape, spaced: bool) -> Record |
         and not shape.numbers(record.cells)
         and not shape.is_title(record.cells, spaced)
     ]
+    # A row such as "absent, absent, fail" is data, though a column may be named "pass".
+    candidates = [record for record in candidates if not shape.has_known_word(record.cells)] or [
+        record for record in candidates[:1] if len(set(record.cells)) == len(record.cells)
+    ]
     if candidates:
         return max(candidates, key=lambda record: (len(set(record.cells) - {""}), record.line))
     line, cells = next(record for record in records if not shape.is_title(record.cells, spaced))
     if texts := shape.texts(cells):
         raise ValueError(
-            f"line {line}, column {texts[0] + 1}: {cells[texts[0]]!r} is not a number, but others "
-            f"on that line are, so it could be a header or data; {_SAY_WHICH}"
+            f"line {line}, column {texts[0] + 1}: {cells[texts[0]]!r} is not a number, but other "
+            f"cells there look like data, so it could be a header or data; {_SAY_WHICH}"
         )
     if shape.could_be_names(cells):
         raise ValueError(f"line {line} could be a header of numbers or data; {_SAY_WHICH}")
@@ -201,6 +230,5 @@ def find_sheet(source: Source, header: bool | None) -> Sheet:
     if titles := [record.line for record in records if record.line < (heading or start).line]:
         notes.append(f"skipped a title above the table: {list_lines(titles)}")
     shown = [name or f"column {at + 1}" for at, name in enumerate(names)]
-    return Sheet(
-        source, shown, list(map(bool, names)), sample, next(unread, None) is not None, notes
-    )
+    is_long, ends_empty = next(unread, None) is not None, shape.width > width and not any(names)
+    return Sheet(source, shown, list(map(bool, names)), sample, is_long, notes, ends_empty)

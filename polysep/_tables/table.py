@@ -66,8 +66,9 @@ def open_sheet(
     with open(os.fspath(path), "rb") as file:
         opened = find_sheet(_open_source(file.read(), delimiter, sheet), header)
     if names is not None:
-        if isinstance(names, str) or len(names) != opened.width:
+        if isinstance(names, str) or not 0 <= len(names) - opened.width <= opened.ends_empty:
             raise ValueError(f"expected a name for each of its {opened.width} columns; got {names}")
+        opened.ends_empty = False
         opened.names, opened.named = [spelling.tidy(name) for name in names], [True] * len(names)
     return opened
 

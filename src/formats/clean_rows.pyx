@@ -1,7 +1,7 @@
 """The short cut for a long, clean table: one row a line, and plain numbers where they belong.
 
-It explains nothing and forgives nothing. At the first irregular cell it gives up, and the csv
-module reads the file instead.
+It explains nothing and forgives nothing: a line with an irregular cell is marked, and left to the
+csv module.
 """
 
 from libc.string cimport memchr, memcpy, strchr
@@ -33,7 +33,7 @@ cdef struct Scan:
     char delimiter, quote, mark, line_end
     double* X
     char* labels
-    bint irregular
+    unsigned char* irregular  # for each line
 
 
 cdef inline bint ends_line(char character) noexcept nogil:
@@ -115,14 +115,13 @@ cdef void read_block(void* context, Py_ssize_t block, int worker) noexcept nogil
     cdef const char* at = scan.text + scan.bounds[block]
     cdef const char* end = scan.text + scan.bounds[block + 1]
     cdef Py_ssize_t row, last = scan.first_rows[block + 1] - 1
-    if scan.irregular:
-        return
+    cdef const char* stop
     for row in range(scan.first_rows[block], last + 1):
-        at = read_row(&scan, at, row)
-        if at == NULL or not (at >= end - 1 if row == last else at[0] == scan.line_end):
-            (<Scan*> context).irregular = True
-            return
-        at += 1
+        stop = read_row(&scan, at, row)
+        if stop == NULL or not (stop >= end - 1 if row == last else stop[0] == scan.line_end):
+            scan.irregular[row] = True
+            stop = end if row == last else <const char*> memchr(at, scan.line_end, end - at)
+        at = stop + 1
 
 
 cdef block_bounds(const char* text, Py_ssize_t start, Py_ssize_t end, char line_end):
@@ -147,7 +146,7 @@ cdef run(Scan* scan, Call call, Py_ssize_t blocks, bint counting):
 def read_clean_rows(
     bytes text not None, Py_ssize_t start, bytes marks not None, roles, label_type, int threads
 ):
-    """X and the labels of the rows from offset `start` on, or None if any is irregular.
+    """For each line from offset `start` on: its row of X, its label and whether it is irregular.
 
     `marks` holds the delimiter, the quote, the decimal mark and the last character of a line end.
     """
@@ -165,7 +164,7 @@ def read_clean_rows(
     scan.bounds = indices_of(bounds, len(bounds))
     scan.first_rows = indices_of(first_rows, len(bounds), True)
     scan.roles, scan.columns = indices_of(roles, len(roles)), len(roles)
-    scan.features, scan.irregular = roles.max() + 1, False
+    scan.features = max(roles.max() + 1, 0)
     run(&scan, call, len(bounds) - 1, True)
 
     rows = int(np.cumsum(first_rows, out=first_rows)[len(bounds) - 1])
@@ -173,7 +172,10 @@ def read_clean_rows(
         return None
     X, labels = np.empty((rows, scan.features)), np.zeros(rows, label_type)
     cdef unsigned char[::1] label_bytes = labels.view(np.uint8)
+    irregular = np.zeros(rows, bool)
+    cdef unsigned char[::1] flags = irregular.view(np.uint8)
+    scan.irregular = &flags[0]
     scan.X = doubles_of(X.reshape(-1), X.size, True)
     scan.labels, scan.label_size = <char*> &label_bytes[0], labels.itemsize
     run(&scan, call, len(bounds) - 1, False)
-    return None if scan.irregular else (X, labels)
+    return X, labels, irregular

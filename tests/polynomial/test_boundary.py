@@ -205,7 +205,9 @@ def test_columns_that_add_nothing_get_no_coefficient(rng, settings):
 
 
 @pytest.mark.parametrize("settings", [{}, {"margin": 0}, {"solver": "gd"}])
-@pytest.mark.parametrize("X", [[[0, 0], [0, 0]], [[3, 4], [3, 4]], [[0, 0], [0, 1]], [[1, 5], [2, 5]]])
+@pytest.mark.parametrize(
+    "X", [[[0, 0], [0, 0]], [[3, 4], [3, 4]], [[0, 0], [0, 1]], [[1, 5], [2, 5]]]
+)
 def test_two_rows_give_a_finite_model(X, settings):
     model = PolynomialBoundary(4, **settings).fit(X, [0, 1])
     assert np.isfinite([*model.coef_, model.margin_, model.loss_]).all()
