@@ -194,6 +194,48 @@ def test_a_libsvm_model_counts_features_that_it_has_not_seen(run):
     assert run("predict m wide").numbers("score") == pytest.approx(np.exp(-2))
 
 
+def test_an_rbf_model_counts_features_that_it_has_not_seen(run):
+    Path("train").write_text("1 1:1 2:1\n1 1:2\n-1 2:-1\n-1 1:-2 2:1\n")
+    Path("wide").write_text("1 1:1 4:1 5:1\n")
+    run("fit train --gamma 0.5 --tol 1e-9 --out m")
+    X, y = polysep.read_libsvm("train", 5)
+    expected = svm.SVC(gamma=0.5, tol=1e-9).fit(X.toarray(), y).decision_function([[1, 0, 0, 1, 1]])
+    assert run("predict m wide").numbers("score") == pytest.approx(expected, abs=1e-6)
+
+
+def test_an_exported_libsvm_model_keeps_its_own_labels_and_no_others(run):
+    run("fit named.csv --model svc --out scaled")
+    run("export scaled --out m.libsvm")
+    scaling = Path("m.libsvm.range").read_text()
+    run("fit named.csv --model svc --no-standardize --out plain")
+    assert "m.libsvm.range.old" in run("export plain --out m.libsvm").err
+    assert Path("m.libsvm.range.old").read_text() == scaling
+    expected = run("predict plain named.csv").column("predicted")
+    assert run("predict m.libsvm named.csv --features 2,3").column("predicted") == expected
+    Path("m.libsvm.labels").write_text('{"0": "fail"}')
+    assert "m.libsvm.labels" in run("predict m.libsvm named.csv", status=1).err
+
+
+def test_export_says_what_a_thresholds_classes_mean(run):
+    run("fit students.csv --names a,b,c --label 'c>0' --out m")
+    assert "0 means c <= 0, and class 1 means c > 0" in run("export m --to c").err
+
+
+def test_predict_refuses_columns_that_are_written_another_way(run):
+    Path("marked.csv").write_text("r,a,b\n" + "".join(f"{z},{x},{y}%\n" for x, y, z in STUDENTS))
+    run("fit marked.csv --label r --out marked")
+    run("fit students.csv --out plain")
+    Path("new.csv").write_text("a,b\n60,85%\n")
+    assert "without % in training" in run("predict plain new.csv", status=1).err
+    expected = run("predict marked new.csv").numbers("score")
+    Path("new.csv").write_text("a,b\n60,0.85\n")
+    assert run("predict marked new.csv").numbers("score") == expected
+    Path("new.csv").write_text("a,b\n60,85\n")
+    assert "with % in training" in run("predict marked new.csv", status=1).err
+    Path("new.csv").write_text("1,60,\n")
+    assert "column 3 is empty" in run("predict marked new.csv", status=1).err
+
+
 def test_tune(run):
     result = run("tune named.csv --Cs 0.001,10 --gammas 0.5 --json --progress --out m --plot t.svg")
     assert result.json["best_params"] == {"C": 10, "gamma": 0.5}

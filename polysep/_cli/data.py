@@ -90,6 +90,7 @@ def read_training_data(args: argparse.Namespace, labelled: bool) -> tuple[Table,
         memo["columns"] = [column + 1 for column in features]
         memo["width"] = sheet.width
         memo["named"] = all(sheet.named[column] for column in features)
+        memo["percentages"] = [column in sheet.percentages for column in features]
         if label:
             memo["label"] = {
                 "column": label.column + 1,

@@ -8,8 +8,8 @@ import numpy as np
 
 import polysep
 from polysep._atomic import replacing
-from polysep._cli.output import check_outputs, say
-from polysep._cli.saved import load_model
+from polysep._cli.output import check_outputs, say, tell
+from polysep._cli.saved import open_saved
 from polysep._summaries import innermost
 
 SUMMARY = "write a saved model as ONNX, C, a LIBSVM model or LaTeX"
@@ -21,6 +21,10 @@ EXAMPLES = """
   polysep export pass.model --format latex"""
 
 _ENDINGS = {".onnx": "onnx", ".c": "c", ".h": "c", ".libsvm": "libsvm", ".tex": "latex"}
+_PURPOSES = {
+    ".range": ", the scaling: give it to svm-scale -r before svm-predict",
+    ".labels": ", which maps LIBSVM's numbers to your labels",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -44,9 +48,16 @@ def run(args: argparse.Namespace) -> None:
         raise ValueError("say what to write: --format onnx, c, libsvm or latex")
     if args.out is None and form in ("onnx", "libsvm"):
         raise ValueError(f"--format {form} writes a file: name it with --out")
-    model = load_model(args.model)
+    saved = open_saved(args.model)
+    model = saved.model
+    if saved.label and saved.label.comparison and form != "latex" and hasattr(model, "classes_"):
+        tell("note", "class 0 means {}, and class 1 means {}".format(*saved.label.class_names()))
+    if any(saved.percentages):
+        tell("note", "the model takes percentages as fractions: give it 0.85 for 85%")
     if form == "libsvm":
-        check_outputs([args.model], [f"{args.out}.range", f"{args.out}.labels"])
+        check_outputs(
+            [args.model], [args.out + end + old for end in _PURPOSES for old in ("", ".old")]
+        )
         say(*map(_announce, polysep.write_libsvm_model(model, args.out)))
         return
     if form == "onnx":
@@ -63,11 +74,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _announce(path: Any) -> str:
-    purposes = {
-        ".range": ", the scaling: give it to svm-scale -r before svm-predict",
-        ".labels": ", which maps LIBSVM's numbers to your labels",
-    }
-    return f"Wrote {path}{purposes.get(os.path.splitext(path)[1], '')}"
+    return f"Wrote {path}{_PURPOSES.get(os.path.splitext(path)[1], '')}"
 
 
 def _latex(model: Any) -> str:

@@ -57,8 +57,7 @@ def run(args: argparse.Namespace) -> None:
     tell_notes(table)
     outside = _outside_range(saved, table)
     if table.X.shape[1] > saved.model.n_features_in_ and not is_libsvm_model(args.model):
-        tell("note", f"ignored features past the model's {saved.model.n_features_in_}")
-        table.X = table.X[:, : saved.model.n_features_in_]
+        saved.model, table.X = _meet_unseen_features(saved.model, table.X)
     if hasattr(saved.model, "equation") and not isinstance(table.X, np.ndarray):
         table.X = table.X.toarray()
 
@@ -75,6 +74,17 @@ def run(args: argparse.Namespace) -> None:
         _tell_score(saved.model, table, given.labelled, predicted)
 
 
+def _meet_unseen_features(model: Any, X: Any) -> tuple[Any, Any]:
+    """They were zero in training, so they add to a distance, unless scaling has dropped them."""
+    from polysep._formats.imported import folded, widened
+
+    count, svm = model.n_features_in_, innermost(model)
+    if getattr(svm, "kernel", "") == "rbf" and not hasattr(model, "scale_"):
+        return widened(svm, type(svm)), folded(X, count)
+    tell("note", f"ignored features past the model's {count}")
+    return model, X[:, :count]
+
+
 def _match_features(sheet: Sheet, saved: Saved, wanted: str | None) -> list[int]:
     count = saved.model.n_features_in_
     if wanted is None and saved.names and any(sheet.named):
@@ -84,6 +94,11 @@ def _match_features(sheet: Sheet, saved: Saved, wanted: str | None) -> list[int]
     elif sheet.width == saved.width:
         columns = saved.columns
     elif saved.label and sheet.width + 1 == saved.width:  # the same table without its label
+        if sheet.ends_empty and sheet.width in saved.columns:
+            raise ValueError(
+                f"either column {saved.width} is empty or the label is absent; "
+                "list the features' columns in the model's order with --features"
+            )
         columns = [column - (column > saved.label.column) for column in saved.columns]
     else:
         columns = list(range(sheet.width))
@@ -114,11 +129,25 @@ def _match_label(sheet: Sheet, saved: Saved, features: list[int]) -> Label | Non
     return dataclasses.replace(label, column=found[0])
 
 
+def _check_units(sheet: Sheet, saved: Saved, features: list[int], X: np.ndarray) -> None:
+    """85% is 0.85, so it does not go with a plain 85 in the other file."""
+    for at, (column, before) in enumerate(zip(features, saved.percentages, strict=False)):
+        if saved.range is None or before == (column in sheet.percentages):
+            continue
+        marked, plain = (saved.range[:, at], X[:, at])[:: 1 if before else -1]
+        if abs(plain).max() > 2 * max(1, abs(marked).max()):
+            raise ValueError(
+                f"{sheet.describe(column)} was written {'with' if before else 'without'} % in "
+                "training, and 85% is read as 0.85; write it the same way here"
+            )
+
+
 def _read_table(args: argparse.Namespace, saved: Saved) -> Input:
     sheet = read_sheet(args)
     features = _match_features(sheet, saved, args.features)
     records = sheet.rows
     table = tabulate(sheet, features, None, args.decimal, args.drop_missing)
+    _check_units(sheet, saved, features, table.X)
     table.notes = list(table.notes)
     labelled = None
     if args.label:
@@ -184,7 +213,9 @@ def _results(saved: Saved, X: Any, predicted: np.ndarray) -> dict[str, np.ndarra
         if score.ndim == 1:
             results["score"] = score
         elif innermost(model).decision_function_shape == "ovr":
-            results["score"] = score[np.arange(len(score)), np.searchsorted(classes, predicted)]
+            order = np.argsort(classes)
+            places = order[np.searchsorted(classes, predicted, sorter=order)]
+            results["score"] = score[np.arange(len(score)), places]
     if hasattr(model, "predict_proba"):
         for name, chances in zip(names or classes.tolist(), model.predict_proba(X).T, strict=True):
             results[f"p({name})"] = chances

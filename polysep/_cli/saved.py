@@ -1,5 +1,6 @@
 """Opens the MODEL argument, and what `fit` stored in it about the training data."""
 
+import json
 import os
 from dataclasses import dataclass
 from typing import Any
@@ -21,6 +22,7 @@ class Saved:
     label: Label | None
     first_index: int | None  # of a LIBSVM training file
     range: np.ndarray | None  # the features' least values, then their greatest
+    percentages: list[bool]  # whether each feature was written with %; empty if that is unknown
 
 
 def is_libsvm_model(path: str) -> bool:
@@ -40,7 +42,22 @@ def load_model(path: str) -> Any:
             f"{path} takes rows that svm-scale has scaled with {path}.range. Use the polysep model "
             "that it came from, or move that file away if your rows are already scaled"
         )
-    return polysep.read_libsvm_model(path)
+    model = polysep.read_libsvm_model(path)
+    if hasattr(model, "classes_") and os.path.exists(f"{path}.labels"):
+        model.classes_ = _read_labels(f"{path}.labels", model.classes_.tolist())
+    return model
+
+
+def _read_labels(path: str, numbers: list[int]) -> np.ndarray:
+    try:
+        with open(path, "rb") as file:
+            labels = json.load(file)
+        classes = np.array([labels[str(number)] for number in numbers])
+        if classes.ndim != 1 or len(set(classes.tolist())) != len(labels):
+            raise ValueError
+    except (LookupError, TypeError, ValueError):
+        raise ValueError(f"{path} does not give a label to each of the classes {numbers}") from None
+    return classes
 
 
 def open_saved(path: str) -> Saved:
@@ -69,4 +86,5 @@ def _unpack(model: Any, memo: dict[str, Any]) -> Saved:
     if ends is not None:
         ends = np.array(ends, dtype=np.float64).reshape(2, -1)[:, :count].reshape(2, count)
     names = [str(name) for name in getattr(model, "feature_names_in_", ())]
-    return Saved(model, names, columns, width, label, memo.get("first_index"), ends)
+    percentages = list(map(bool, memo.get("percentages", ())))[:count]
+    return Saved(model, names, columns, width, label, memo.get("first_index"), ends, percentages)

@@ -36,12 +36,7 @@ class Imported(BaseSVM):
     def _pack(self) -> Predictor:
         if self._kernel[0] == "precomputed":
             return super()._pack()
-        vectors = self.__dict__["support_vectors_"]
-        vectors = check_table(vectors, sparse=True, name="support_vectors_", min_rows=0)
-        wider = type(self).__bases__[-1]()
-        wider.__setstate__(self.__dict__ | {"n_features_in_": self.n_features_in_ + 1})
-        wider.__dict__["support_vectors_"] = _folded(vectors, vectors.shape[1])
-        return wider._pack()
+        return widened(self, type(self).__bases__[-1])._pack()
 
     def _check_input(self, X: Any) -> Any:
         self._check_fitted()
@@ -51,10 +46,20 @@ class Imported(BaseSVM):
             table.shape[1] < width and (precomputed or not is_sparse(table))
         ):
             super()._check_input(X)
-        return table[:, :width] if precomputed else _folded(table, width)
+        return table[:, :width] if precomputed else folded(table, width)
 
 
-def _folded(table: Any, width: int) -> Any:
+def widened(svm: BaseSVM, kind: Any) -> BaseSVM:
+    """A copy of that kind with one more column, in which the vectors are zero."""
+    vectors = svm.__dict__["support_vectors_"]
+    vectors = check_table(vectors, sparse=True, name="support_vectors_", min_rows=0)
+    wider: BaseSVM = kind()
+    wider.__setstate__(svm.__dict__ | {"n_features_in_": svm.n_features_in_ + 1})
+    wider.__dict__.update(support_vectors_=folded(vectors, vectors.shape[1]), _packed=None)
+    return wider
+
+
+def folded(table: Any, width: int) -> Any:
     """``width`` columns of the table, then the length of the rest of each row."""
     if not is_sparse(table):
         rest = np.linalg.norm(table[:, width:].astype(np.float64), axis=1)

@@ -53,6 +53,10 @@ def write_libsvm_model(model: Any, path: FilePath) -> list[str]:
             file = drafts.enter_context(replacing(name))
             file.writelines(f"{line}\n".encode() for line in lines)
             file.flush()
+    for name in (f"{path}.range", f"{path}.labels"):
+        if name not in contents and os.path.isfile(name):
+            os.replace(name, f"{name}.old")
+            warn(f"{name} does not belong to this model, and is now {name}.old", UserWarning)
     return list(contents)
 
 
