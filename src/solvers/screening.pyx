@@ -120,6 +120,11 @@ cdef Status solve_band(Level* level, Band* band, Py_ssize_t size, bint* done) no
     goal.warm = True
     if status == OK:
         status = follow_path(&level.sweeper, &band.part, goal, level.out, &level.outcome)
+        # With no wrong row outside it, the band is not at fault: the start is.
+        if status == DIVERGED and band.part.slope == level.whole.slope:
+            goal.warm = False
+            memset(level.out.w, 0, level.sweeper.problem.columns * sizeof(double))
+            status = follow_path(&level.sweeper, &band.part, goal, level.out, &level.outcome)
     close_arena(&arena)
     if status == OK or status == ITERATION_LIMIT:
         status = judge_band(level, band, status, done)

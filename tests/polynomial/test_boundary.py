@@ -223,3 +223,19 @@ def test_any_layout_gives_the_same_bits(rng, form):
     X = X.astype("f").astype(float)
     expected = PolynomialBoundary().fit(X, z).decision_function(X)
     assert_array_equal(PolynomialBoundary().fit(form(X), z).decision_function(form(X)), expected)
+
+
+def test_rows_of_both_classes_on_a_lossless_curve_are_under_it(rng):
+    for _ in range(20):
+        x, y = rng.integers(0, 21, 60), np.arange(60) % 3
+        upper = (y == 2) | ((y == 1) & (rng.random(60) < 0.5))
+        model = PolynomialBoundary(3, margin=0).fit(np.c_[x, y], upper)
+        on_curve = abs(model.boundary(x) - y) < 1e-9
+        assert on_curve.any()
+        assert not model.predict(np.c_[x, y])[on_curve].any()
+
+
+def test_many_rows_that_x_alone_separates_are_all_right(rng):
+    X = rng.uniform(0, 100, (100_000, 2))
+    model = PolynomialBoundary().fit(X, X[:, 0] > 50)
+    assert model.score(X, X[:, 0] > 50) == 1

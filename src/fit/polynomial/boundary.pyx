@@ -157,6 +157,7 @@ cdef Status fit_exactly(
     elif settings.margin == 0:
         # The optimum runs through some rows. They belong under it, whatever the rounding.
         lift = unit * UNSURE * max(curve.loss, 0.0) / sample.total_weight
+        lift = max(lift, unit * LEAST_GAP / 100) if curve.margin == 0 else lift
     if status != OK:
         return status
     lift_and_score(sample, heights, lift, out)
