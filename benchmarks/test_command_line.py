@@ -1,6 +1,7 @@
 """The command's start-up, and reading a long table."""
 
 import compileall
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -13,6 +14,20 @@ import polysep
 
 STUDENTS = Path(__file__).parents[1] / "examples/students.csv"
 ROWS = 1_000_000
+SCRIPT = """
+import sys
+import pandas as pd
+from sklearn.model_selection import StratifiedKFold, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+table = pd.read_csv(sys.argv[1], header=None).to_numpy()
+X, y = table[:, :-1], table[:, -1]
+model = make_pipeline(StandardScaler(), SVC())
+folds = StratifiedKFold(5, shuffle=True, random_state=0)
+print(model.fit(X, y).score(X, y), cross_val_score(model, X, y, cv=folds).mean())
+"""
 
 
 def python(*arguments):
@@ -28,6 +43,35 @@ def test_start_up(race, model):
     ours = python("-m", "polysep", "fit", STUDENTS, "--model", model)
     peers = {"import numpy": python("-c", "import numpy")}
     race(f"polysep fit --model {model}, 104 rows", ours, peers, 1 / 2, check)
+
+
+def test_whole_command(race, data_dir):
+    def check(ours, theirs):
+        facts, (accuracy, held_out) = json.loads(ours.stdout), map(float, theirs.stdout.split())
+        assert facts["accuracy"] == pytest.approx(accuracy, abs=1e-3)
+        assert facts["cv_accuracy"] == pytest.approx(held_out, abs=1e-2)  # the folds differ
+
+    path = data_dir / "tabular/phoneme.csv"
+    ours = python("-m", "polysep", "fit", path, "--model", "svc", "--json")
+    peers = {"scikit-learn script": python("-c", SCRIPT, path)}
+    race("polysep fit --model svc, phoneme, with 5 folds", ours, peers, 10, check)
+
+
+def test_million_rows_with_gaps(race, tmp_path):
+    rows = np.random.default_rng(0).integers(0, 1000, (ROWS, 3)).tolist()
+    for row in rows[500::1000]:
+        row[1] = ""
+    path = tmp_path / "gaps.csv"
+    path.write_text("x,y,label\n" + "".join(f"{x}.5,{y},{z % 2}\n" for x, y, z in rows))
+
+    def check(table, frame):
+        np.testing.assert_array_equal(np.c_[table.X, table.y], frame)
+
+    def ours():
+        return polysep.read_table(path, drop_missing=True)
+
+    peers = {"pandas.read_csv": lambda: pd.read_csv(path).dropna()}
+    race("read_table, 1M rows, 1,000 with a gap", ours, peers, 1 / 1.5, check)
 
 
 @pytest.mark.parametrize(

@@ -32,8 +32,9 @@ def replacing(path: FilePath) -> Iterator[BinaryIO]:
             if exists:
                 os.chmod(draft, stat.S_IMODE(os.stat(target).st_mode))
             yield file
-            file.flush()
-            os.fsync(file.fileno())
+            if exists:  # or a power cut could take both the old content and the new
+                file.flush()
+                os.fsync(file.fileno())
         os.replace(draft, target)
     except BaseException as error:
         with contextlib.suppress(OSError):

@@ -156,7 +156,8 @@ def write_archive(path: FilePath, content: Any) -> None:
 
 def read_archive(path: FilePath) -> Any:
     """What ``write_archive`` stored. Any fault in the file is a ValueError."""
-    with open(os.fspath(path), "rb") as file:
+    # With a larger buffer, joining what is left in it to the rest would copy the whole file.
+    with open(os.fspath(path), "rb", buffering=_PREFIX.size) as file:
         prefix = file.read(_PREFIX.size)
         if prefix.startswith(b"svm_type"):
             raise ValueError("it is a LIBSVM model, which read_libsvm_model opens")
