@@ -127,3 +127,10 @@ def test_out_may_be_strided_or_an_input(rng):
 def test_bad_input_is_named(arguments, message):
     with pytest.raises(ValueError, match=message):
         gram(np.ones((2, 3)), **arguments)
+
+
+def test_the_width_of_a_sparse_table_costs_nothing(rng):
+    X = scipy.sparse.csr_array(rng.normal(size=(50, 200)) * (rng.random((50, 200)) < 0.1))
+    spread = scipy.sparse.csr_array((X.data, X.indices * 10**7, X.indptr), shape=(50, 2**31 - 1))
+    expected = naive(X.toarray(), X[:9].toarray(), "rbf", 0.05)
+    assert_matches(gram(spread, spread[:9], gamma=0.05), expected)

@@ -40,8 +40,11 @@ cdef struct Panels:
     bint sparse_rows  # whether sparse x can meet these panels as they are
     void* values
     void* norms
-    # INVERTED: `values` and `lanes` list the non-zeros, column by column.
-    int64_t* column_starts
+    # INVERTED: `values` and `lanes` list the non-zeros, column by column. The columns that occur
+    # have slots in a hash table, so that the width of the matrix costs nothing.
+    int slot_bits
+    int32_t* slot_columns  # −1 where empty
+    int64_t* slot_starts
     int32_t* lanes
     # MERGED and LOOKUP read z where it lies.
     const Matrix* matrix

@@ -84,28 +84,44 @@ cdef void prepare(const Points* points, Py_ssize_t first, Py_ssize_t stop) noexc
             )
 
 
+cdef inline Py_ssize_t slot_of(const Panels* panels, int32_t column) noexcept nogil:
+    """The column's slot, or the empty one where it would go."""
+    cdef Py_ssize_t slots = <Py_ssize_t> 1 << panels.slot_bits, slot = column
+    if panels.columns > slots:
+        slot = (<uint64_t> column * 0x9E3779B97F4A7C15ULL) >> (64 - panels.slot_bits)
+        while panels.slot_columns[slot] != column and panels.slot_columns[slot] >= 0:
+            slot = (slot + 1) & (slots - 1)
+    return slot
+
+
 cdef bint pack_inverted(Panels* panels, Arena* arena) noexcept nogil:
     cdef const Matrix* matrix = panels.matrix
-    cdef Py_ssize_t z, at, column
-    cdef int64_t* starts = <int64_t*> take_zeroed(arena, panels.columns + 2, sizeof(int64_t))
+    cdef Py_ssize_t filled = 0, slots = 2, z, at, slot
+    for z in range(panels.count):
+        filled += matrix.starts[panels.index[z] + 1] - matrix.starts[panels.index[z]]
+    panels.slot_bits = 1
+    while slots < min(4 * filled, panels.columns):
+        slots, panels.slot_bits = 2 * slots, panels.slot_bits + 1
+    cdef int64_t* starts = <int64_t*> take_zeroed(arena, slots + 2, sizeof(int64_t))
+    panels.slot_starts, panels.slot_columns = starts, <int32_t*> take(arena, slots, sizeof(int32_t))
+    panels.values = take(arena, filled, REAL_BYTES)
+    panels.lanes = <int32_t*> take(arena, filled, sizeof(int32_t))
     if arena.failed:
         return False
+    memset(panels.slot_columns, -1, slots * sizeof(int32_t))
     for z in range(panels.count):
         for at in range(matrix.starts[panels.index[z]], matrix.starts[panels.index[z] + 1]):
-            starts[<Py_ssize_t> matrix.indices[at] + 2] += 1
-    for column in range(panels.columns):
-        starts[column + 2] += starts[column + 1]
-    panels.column_starts = starts
-    panels.values = take(arena, starts[panels.columns + 1], REAL_BYTES)
-    panels.lanes = <int32_t*> take(arena, starts[panels.columns + 1], sizeof(int32_t))
-    if arena.failed:
-        return False
+            slot = slot_of(panels, matrix.indices[at])
+            panels.slot_columns[slot] = matrix.indices[at]
+            starts[slot + 2] += 1
+    for slot in range(slots):
+        starts[slot + 2] += starts[slot + 1]
     for z in range(panels.count):
         for at in range(matrix.starts[panels.index[z]], matrix.starts[panels.index[z] + 1]):
-            column = matrix.indices[at]
-            (<real*> panels.values)[starts[column + 1]] = <real> (<double*> matrix.values)[at]
-            panels.lanes[starts[column + 1]] = <int32_t> z
-            starts[column + 1] += 1
+            slot = slot_of(panels, matrix.indices[at])
+            (<real*> panels.values)[starts[slot + 1]] = <real> (<double*> matrix.values)[at]
+            panels.lanes[starts[slot + 1]] = <int32_t> z
+            starts[slot + 1] += 1
     return True
 
 

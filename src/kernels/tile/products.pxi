@@ -168,8 +168,8 @@ cdef inline void add_column(
 ) noexcept nogil:
     cdef const real* values = <const real*> panels.values
     cdef const int32_t* lanes = panels.lanes
-    cdef Py_ssize_t at
-    for at in range(panels.column_starts[column], panels.column_starts[column + 1]):
+    cdef Py_ssize_t slot = slot_of(panels, <int32_t> column), at
+    for at in range(panels.slot_starts[slot], panels.slot_starts[slot + 1]):
         out[lanes[at]] += x * values[at]
 
 
