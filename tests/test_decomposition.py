@@ -167,3 +167,12 @@ def test_rows_left_out_of_the_float64_check_change_no_figure(rng, shape):
     hinges = np.maximum(0, 1 - sign * (values + model.intercept_))
     gap = (sign * alpha) @ values + 2 * hinges.sum() - alpha.sum()
     assert model.duality_gap_ == pytest.approx(gap, abs=1e-8)
+
+
+@pytest.mark.parametrize("name", ["SVC", "NuSVC"])
+@pytest.mark.parametrize("kernel", ["linear", "rbf"])
+def test_a_fit_cut_short_warns_and_is_finite(rng, name, kernel):
+    X, y = noisy(rng, 200, 3)
+    with pytest.warns(polysep.ConvergenceWarning, match="max_iter=1"):
+        model = getattr(polysep, name)(kernel=kernel, max_iter=1).fit(X, y)
+    assert np.isfinite(model.decision_function(X)).all()

@@ -2,7 +2,15 @@ from libc.math cimport fabs, isinf
 
 from ..kernels.function cimport LINEAR
 from ..runtime.arena cimport take_doubles
-from ..runtime.status cimport DEGENERATE, NO_MEMORY, NOT_SEPARABLE, OK, STALLED, has_result
+from ..runtime.status cimport (
+    DEGENERATE,
+    ITERATION_LIMIT,
+    NO_MEMORY,
+    NOT_SEPARABLE,
+    OK,
+    STALLED,
+    has_result,
+)
 from ..solvers.dual cimport Certificate, Dual
 from .choice cimport TINY, Attempt, first_solver, solve_dual
 from .reduction cimport Reduction, find_contradiction, list_terms, nu_margin, reduce_pair
@@ -15,6 +23,8 @@ cdef Status solve_nu_svc(Attempt* attempt) noexcept nogil:
     cdef Status status = solve_dual(attempt)
     while has_result(status):
         margin = nu_margin(attempt.certificate)
+        if status == ITERATION_LIMIT:
+            return status
         if status != OK or attempt.certificate.violation <= tol * margin:
             noise = 1e-13 * fabs(attempt.certificate.bias[0])
             if status == STALLED:
@@ -79,7 +89,8 @@ cdef Status fit_pair(Fit* fit, Py_ssize_t number, Arena* arena) noexcept nogil:
     cdef double scale = 1
     cdef Py_ssize_t j
     if settings.formulation == NU_SVC and has_result(status):
-        scale = 1 / nu_margin(certificate)
+        # A fit that max_iter cut short may have no margin yet.
+        scale = 1 / nu_margin(certificate) if nu_margin(certificate) > 1e-100 else 1
         rescale(certificate, &reduction.dual, scale)
     if reduction.groups[0] != pair.groups[0]:
         scale = -scale

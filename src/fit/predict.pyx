@@ -45,12 +45,13 @@ cdef bint pack_vectors(const Expansion* expansion, Predictor* out) noexcept nogi
         lanes += round_up(expansion.group_sizes[segment] if lines > 1 else expansion.size, strip)
         ends[segment] = lanes
     out.sink = new_sink(MIX if lines > 1 else SUM, NULL, 1, lanes)
-    out.sink.outputs, out.sink.segment_ends = round_up(lines, strip) if lines > 1 else 1, ends
+    cdef Py_ssize_t width = tile_kernels(False).lanes if lines > 1 else 1
+    out.sink.outputs, out.sink.segment_ends = round_up(lines, width), ends
     out.sink.stride = segments * out.sink.outputs
 
     cdef double* weights = <double*> take_zeroed(&out.arena, lanes * out.sink.outputs, 8)
     cdef Py_ssize_t* index = take_indices(&out.arena, lanes)
-    cdef Py_ssize_t width = strip if lines > 1 else 1, vector = 0, lane = 0, stop, line
+    cdef Py_ssize_t vector = 0, lane = 0, stop, line
     cdef bint by_column = out.points.kernel.kind == PRECOMPUTED
     if out.arena.failed:
         return False

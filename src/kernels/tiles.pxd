@@ -63,17 +63,18 @@ cdef struct Sink:
     Py_ssize_t stride  # between the rows of `out`
     Py_ssize_t first_lane  # a multiple of `strip`
     Py_ssize_t stop_lane
-    const void* weights  # zero up to the next strip; for MIX, in panels of `strip` outputs
+    const void* weights  # zero up to the next strip; for MIX, in panels of `lanes` outputs
     # SUM can serve both sides of a symmetric block: mirror[z] += Σ_x row_weights[x] K(x, z).
     const double* row_weights
     void* mirror
     # MIX
-    Py_ssize_t outputs  # a multiple of `strip`
+    Py_ssize_t outputs  # a multiple of `lanes`
     const Py_ssize_t* segment_ends  # multiples of `strip`
 
 
 cdef struct TileKernels:
     Py_ssize_t item_size
+    Py_ssize_t lanes  # in one vector
     Py_ssize_t strip  # lanes in one panel
     # Fills points.ready (if not NULL) and points.ready_norms for some rows.
     void (*prepare)(const Points* points, Py_ssize_t first, Py_ssize_t stop) noexcept nogil

@@ -147,7 +147,7 @@ cdef void fill_tile(
 
 
 cdef void mix(const Tile* tile, const Sink* sink, real* out) noexcept nogil:
-    """The tile's rows times the weights, which are laid out as panels are."""
+    """The tile's rows times the weights, which are laid out as panels one vector wide."""
     cdef const real* rows[<int> ROWS]
     cdef Py_ssize_t segment = 0, start = tile.first, stop, r, output
     while start < tile.first + tile.lanes:
@@ -156,11 +156,11 @@ cdef void mix(const Tile* tile, const Sink* sink, real* out) noexcept nogil:
         stop = min(sink.segment_ends[segment], tile.first + tile.lanes)
         for r in range(tile.rows):
             rows[r] = tile.values + r * tile.stride + start - tile.first
-        for output from 0 <= output < sink.outputs by STRIP:
+        for output from 0 <= output < sink.outputs by LANES:
             add_products(
                 rows,
                 tile.rows,
-                <const real*> sink.weights + output * sink.stop_lane + start * STRIP,
+                <const real*> sink.weights + output * sink.stop_lane + start * LANES,
                 stop - start,
                 out + segment * sink.outputs + output,
                 sink.stride,
@@ -249,6 +249,15 @@ cdef double rounding(double reach, Py_ssize_t terms, bint sparse) noexcept nogil
 
 
 cdef TileKernels table = TileKernels(
-    REAL_BYTES, STRIP, prepare, pack, scratch_bytes, evaluate, rounding, SUM_ROUNDING, expansion_limit()
+    REAL_BYTES,
+    LANES,
+    STRIP,
+    prepare,
+    pack,
+    scratch_bytes,
+    evaluate,
+    rounding,
+    SUM_ROUNDING,
+    expansion_limit(),
 )
 register_table(TILES32 if REAL_BYTES == 4 else TILES, &table)

@@ -26,7 +26,7 @@ cdef struct Strip:
 
 
 cdef inline void fill_strip(
-    const Strip* strip, int rows, bint differences, Ending ending
+    const Strip* strip, int rows, int vectors, bint differences, Ending ending
 ) noexcept nogil:
     cdef vec total[<int> ROWS][<int> STRIP_VECTORS]
     cdef vec z[<int> STRIP_VECTORS]
@@ -35,21 +35,21 @@ cdef inline void fill_strip(
     cdef Py_ssize_t j
     cdef int r, v
     for r in range(rows):
-        for v in range(STRIP_VECTORS):
+        for v in range(vectors):
             total[r][v] = splat(0)
     for j in range(strip.first_column, strip.stop_column):
-        for v in range(STRIP_VECTORS):
-            z[v] = load(strip.panel + j * STRIP + v * LANES)
+        for v in range(vectors):
+            z[v] = load(strip.panel + (j * vectors + v) * LANES)
         for r in range(rows):
             x = splat(strip.rows[r][j])
-            for v in range(STRIP_VECTORS):
+            for v in range(vectors):
                 if differences:
                     gap = x - z[v]
                     total[r][v] -= gap * gap
                 else:
                     total[r][v] += x * z[v]
     for r in range(rows):
-        for v in range(STRIP_VECTORS):
+        for v in range(vectors):
             out = strip.out + r * strip.stride + v * LANES
             if ending == ADD:
                 total[r][v] += load(out)
@@ -68,11 +68,11 @@ cdef inline void fill_strips(
     cdef Py_ssize_t _
     for _ in range(lanes // STRIP):
         strip.first_column, strip.stop_column = 0, min(columns, <Py_ssize_t> DEPTH)
-        fill_strip(&strip, rows, differences, ending)
+        fill_strip(&strip, rows, STRIP_VECTORS, differences, ending)
         while strip.stop_column < columns:
             strip.first_column = strip.stop_column
             strip.stop_column = min(columns, strip.first_column + DEPTH)
-            fill_strip(&strip, rows, differences, ADD)
+            fill_strip(&strip, rows, STRIP_VECTORS, differences, ADD)
         strip.panel += columns * STRIP
         strip.norms += STRIP
         strip.out += STRIP
@@ -125,11 +125,11 @@ cdef void add_products(
     cdef Strip strip = Strip(rows, NULL, panel, NULL, 0, columns, out, stride)
     cdef Py_ssize_t r
     if count == ROWS:
-        fill_strip(&strip, ROWS, False, ADD)
+        fill_strip(&strip, ROWS, 1, False, ADD)
         return
     for r in range(count):
         strip.rows, strip.out = rows + r, out + r * stride
-        fill_strip(&strip, 1, False, ADD)
+        fill_strip(&strip, 1, 1, False, ADD)
 
 
 cdef void sparse_row(
