@@ -146,25 +146,34 @@ cdef void fill_tile(
             sparse_row(panels, matrix, row, chunk.norm[first + r], tile, out)
 
 
+cdef void mix_segment(
+    const Tile* tile, const Sink* sink, Py_ssize_t start, Py_ssize_t stop, real* out
+) noexcept nogil:
+    cdef const real* rows[<int> ROWS]
+    cdef const real* weights = <const real*> sink.weights + start * LANES
+    cdef Py_ssize_t spacing = sink.stop_lane * LANES, panels = sink.outputs // LANES, r, p
+    for r in range(tile.rows):
+        rows[r] = tile.values + r * tile.stride + start - tile.first
+    if tile.rows == ROWS:
+        for p in range(panels):
+            add_products(rows, weights + p * spacing, stop - start, out + p * LANES, sink.stride)
+        return
+    for r in range(tile.rows):
+        for p in range(0, panels, 4):
+            add_row_products(
+                rows[r], weights + p * spacing, panels - p, spacing, stop - start, out + p * LANES
+            )
+        out += sink.stride
+
+
 cdef void mix(const Tile* tile, const Sink* sink, real* out) noexcept nogil:
     """The tile's rows times the weights, which are laid out as panels one vector wide."""
-    cdef const real* rows[<int> ROWS]
-    cdef Py_ssize_t segment = 0, start = tile.first, stop, r, output
+    cdef Py_ssize_t segment = 0, start = tile.first, stop
     while start < tile.first + tile.lanes:
         while sink.segment_ends[segment] <= start:
             segment += 1
         stop = min(sink.segment_ends[segment], tile.first + tile.lanes)
-        for r in range(tile.rows):
-            rows[r] = tile.values + r * tile.stride + start - tile.first
-        for output from 0 <= output < sink.outputs by LANES:
-            add_products(
-                rows,
-                tile.rows,
-                <const real*> sink.weights + output * sink.stop_lane + start * LANES,
-                stop - start,
-                out + segment * sink.outputs + output,
-                sink.stride,
-            )
+        mix_segment(tile, sink, start, stop, out + segment * sink.outputs)
         start = stop
 
 

@@ -22,7 +22,9 @@ cdef inline void split_exponential(
         shifted = t[v] * splat(factor) + shift
         t[v] = t[v] * splat(factor) - (shifted - shift)
         scale[v] = power_of_two(shifted)
-        slope[v] = splat(<real> (0.0013381302537320797 if REAL_BYTES == 4 else 4.4549605981865186e-10))
+        slope[v] = splat(
+            <real> (0.0013381302537320797 if REAL_BYTES == 4 else 4.4549605981865186e-10)
+        )
     # Chebyshev fits of (2^t − 1) / t on [−½, ½].
     if REAL_BYTES == 4:
         horner_step(slope, t, count, 0.009666368515385448)

@@ -115,21 +115,32 @@ cdef void dense_tile(
 
 
 cdef void add_products(
-    const real** rows,
-    Py_ssize_t count,
+    const real** rows, const real* panel, Py_ssize_t columns, real* out, Py_ssize_t stride
+) noexcept nogil:
+    """ROWS rows times a panel that is one vector wide."""
+    cdef Strip strip = Strip(rows, NULL, panel, NULL, 0, columns, out, stride)
+    fill_strip(&strip, ROWS, 1, False, ADD)
+
+
+cdef void add_row_products(
+    const real* row,
     const real* panel,
+    Py_ssize_t count,
+    Py_ssize_t spacing,
     Py_ssize_t columns,
     real* out,
-    Py_ssize_t stride,
 ) noexcept nogil:
-    cdef Strip strip = Strip(rows, NULL, panel, NULL, 0, columns, out, stride)
-    cdef Py_ssize_t r
-    if count == ROWS:
-        fill_strip(&strip, ROWS, 1, False, ADD)
-        return
-    for r in range(count):
-        strip.rows, strip.out = rows + r, out + r * stride
-        fill_strip(&strip, 1, 1, False, ADD)
+    """One row times up to four such panels, whose sums can overlap in time."""
+    cdef vec total[4]
+    cdef Py_ssize_t j, v
+    for v in range(4):
+        total[v] = splat(0)
+    for j in range(columns):
+        for v in range(4):
+            total[v] += splat(row[j]) * load(panel + min(v, count - 1) * spacing + j * LANES)
+    for v in range(4):
+        if v < count:
+            store(out + v * LANES, total[v] + load(out + v * LANES))
 
 
 cdef void sparse_row(
