@@ -53,7 +53,7 @@ def race(benchmark, request):
     budget = request.config.getoption("--budget")
 
     def run(job, ours, peers, target, check, group="", capped=None, patience=None, variants=None):
-        time.sleep(0.1)  # the peers' threads keep spinning for a while
+        time.sleep(budget / 3)  # the peers' threads keep spinning for a while
         timing = time_ours(benchmark, ours, budget)
         others = {name: best_run(call, budget).seconds for name, call in (variants or {}).items()}
         rivals = {name: best_run(call, budget) for name, call in peers.items()}

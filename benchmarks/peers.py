@@ -38,6 +38,15 @@ def fits(name, X, y, weight=None, **params):
     }
 
 
+def timed_and_capped(calls, X, y):
+    """On large problems only the peer that usually wins is worth running to its end."""
+    if X.shape[0] < 8000 or "intelex" not in calls:
+        return calls, {}
+    many_classes = 2 < len(np.unique(y)) < 50 and X.shape[1] < 100
+    favourite = "scikit-learn" if many_classes else "intelex"
+    return {favourite: calls[favourite]}, {k: call for k, call in calls.items() if k != favourite}
+
+
 def fit_libsvm(X, y, C, gamma):
     """An RBF C-SVC by LIBSVM's own package. Its model holds pointers, so nothing is returned."""
     table = scipy.sparse.csr_matrix(X) if scipy.sparse.issparse(X) else X

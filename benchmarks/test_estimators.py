@@ -3,42 +3,24 @@
 import warnings
 
 import numpy as np
+import peers
 import pytest
-import sklearn.svm
 from datasets import load
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.metrics import log_loss
-from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GridSearchCV
 
 import polysep
-
-try:
-    import sklearnex.svm
-except ImportError:  # built for x86 only
-    sklearnex = None
-
-
-def peers(name, **params):
-    """Makers of each peer's estimator of this name."""
-    modules = {"scikit-learn": sklearn.svm, "intelex": sklearnex and sklearnex.svm}
-    kinds = {peer: getattr(module, name, None) for peer, module in modules.items()}
-    return {
-        peer: lambda kind=kind: kind(cache_size=2000, **params)
-        for peer, kind in kinds.items()
-        if kind
-    }
 
 
 def dual_objective(name, model, y, gamma):
     """Recomputed from the multipliers, and signed so that more is better."""
     beta, vectors = np.ravel(model.dual_coef_), model.support_vectors_
-    blocks = np.array_split(vectors, 1 + len(beta) // 1000)
-    pull = np.concatenate([rbf_kernel(block, vectors, gamma=gamma) @ beta for block in blocks])
+    norm = peers.quadratic_form(beta, vectors, "rbf", gamma=gamma)
     if name == "NuSVC":  # undo the rescaling, which differs between solutions
-        return -(beta @ pull) / np.abs(beta).sum() ** 2
+        return -norm / np.abs(beta).sum() ** 2
     gain = 0 if name == "OneClassSVM" else beta @ y[model.support_]
-    return gain - (name == "SVR") * 0.1 * np.abs(beta).sum() - beta @ pull / 2
+    return gain - (name == "SVR") * 0.1 * np.abs(beta).sum() - norm / 2
 
 
 @pytest.mark.parametrize(
@@ -63,12 +45,15 @@ def test_formulation(race, name, data, params):
         assert found >= wanted - 1e-4 * abs(wanted)
         return f"objective {found:.6g} against {wanted:.6g}"
 
+    timed, capped = peers.timed_and_capped(peers.fits(name, X, y, **params), X, y)
     race(
         f"{name} fit, {data}",
         lambda: getattr(polysep, name)(**params).fit(X, y),
-        {peer: lambda make=make: make().fit(X, y) for peer, make in peers(name, **params).items()},
+        timed,
         5,
         check,
+        "SVR, the ν forms and one class",
+        capped=capped,
     )
 
 
@@ -88,10 +73,11 @@ def test_probabilities(race, data):
         lambda: polysep.SVC(probability=True).fit(*train),
         {
             peer: lambda make=make: CalibratedClassifierCV(make(), ensemble=False).fit(*train)
-            for peer, make in peers("SVC").items()
+            for peer, make in peers.makers("SVC").items()
         },
         10,
         check,
+        "Fit with probabilities",
     )
 
 
@@ -115,8 +101,9 @@ def test_search(race, data):
         ours,
         {
             peer: lambda make=make: GridSearchCV(make(), grid, n_jobs=2).fit(X, y)
-            for peer, make in peers("SVC").items()
+            for peer, make in peers.makers("SVC").items()
         },
         20,
         check,
+        "Grid search",
     )

@@ -2,6 +2,7 @@
 stop early, so each row shows both objectives."""
 
 import numpy as np
+import peers
 import pytest
 from datasets import load
 from sklearn import svm
@@ -86,13 +87,7 @@ def test_regression(race, name, raw):
 def test_polynomial(race, name, degree):
     X, y = load(name)
     options = {"kernel": "poly", "degree": degree, "coef0": 1.0}
-    peers = {"scikit-learn": svm.SVC}
-    try:
-        from sklearnex.svm import SVC
-
-        peers["intelex"] = SVC
-    except ImportError:
-        pass
+    timed, capped = peers.timed_and_capped(peers.fits("SVC", X, y, **options), X, y)
 
     def check(ours, theirs):
         accuracy, expected = (model.score(X[::10], y[::10]) for model in (ours, theirs))
@@ -103,11 +98,9 @@ def test_polynomial(race, name, degree):
     race(
         f"Polynomial fit, {name}, degree {degree}",
         lambda: polysep.SVC(**options).fit(X, y),
-        {
-            peer: lambda model=model: model(cache_size=2000, **options).fit(X, y)
-            for peer, model in peers.items()
-        },
+        timed,
         5,
         check,
-        "Polynomial fit",
+        "Polynomial kernel fit",
+        capped=capped,
     )

@@ -5,7 +5,6 @@ import functools
 import numpy as np
 import peers
 import pytest
-import scipy.sparse
 from datasets import load
 from sklearn.datasets import load_breast_cancer, load_digits, make_classification
 from sklearn.preprocessing import scale
@@ -42,13 +41,9 @@ def race_fit(race, name, X, y, C, target, group):
         assert objective(ours) >= objective(theirs) * (1 - 1e-5)
         return f"objective {objective(ours):.7g} against {objective(theirs):.7g}"
 
-    capped = peers.fits("SVC", X, y, C=C) | {
-        "LIBSVM": functools.partial(peers.fit_libsvm, X, y, C, gamma)
-    }
-    timed = peers.fits("SVC", table, y, C=C)
-    is_large = (X.shape[0] * X.shape[1] > 1.5e5 and len(set(y)) == 2) or X.shape[1] > 100
-    if is_large and "intelex" in timed:
-        del timed["scikit-learn"]
+    timed, _ = peers.timed_and_capped(peers.fits("SVC", table, y, C=C), X, y)
+    capped = peers.fits("SVC", X, y, C=C)
+    capped["LIBSVM"] = functools.partial(peers.fit_libsvm, X, y, C, gamma)
     return race(
         f"Fit, {name}, {X.shape[0]:,} × {X.shape[1]}, C={C}",
         lambda: polysep.SVC(C=C).fit(X, y),
@@ -63,7 +58,6 @@ def race_fit(race, name, X, y, C, target, group):
 
 def race_predict(race, name, ours, theirs, rows, target, group):
     table = peers.dense(rows)
-    theirs = {peer: model for peer, model in theirs.items() if not model._sparse}
     race(
         f"Predict, {name}, {len(table):,} row{'s' * (len(table) > 1)}",
         lambda: ours.predict(rows),
@@ -79,9 +73,13 @@ def test_public_data(race, name):
     X, y = load(name)
     kind = "narrow" if name in NARROW else "wide"
     ours, theirs = race_fit(race, name, X, y, (NARROW | WIDE)[name], 3, f"RBF fit, {kind}")
+    # A peer that trains slowly may predict quickest. The support vectors alone give it the model.
+    if name in NARROW and len(theirs) == 1:
+        missing = peers.fits("SVC", X[ours.support_], y[ours.support_], C=ours.C, gamma=ours._gamma)
+        theirs = {peer: fit() for peer, fit in missing.items() if peer not in theirs} | theirs
     rows = X[np.random.default_rng(0).integers(len(y), size=5000)]
     race_predict(race, name, ours, theirs, rows, 4 if name in NARROW else 2, f"Predict, {kind}")
-    if name in NARROW and not scipy.sparse.issparse(X):
+    if name in NARROW:
         race_predict(race, name, ours, theirs, rows[:1], 10, "Predict, one row")
 
 

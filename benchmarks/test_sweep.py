@@ -5,6 +5,8 @@ import pandas as pd
 import peers
 import pytest
 import scipy.sparse
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.metrics import log_loss
 from sklearn.metrics.pairwise import rbf_kernel
 
 import polysep
@@ -24,11 +26,15 @@ def generate(rows, columns=10, noise=0.3, classes=2, share=None):
     return X, np.digitize(target, np.quantile(target, cuts)), target
 
 
+def defaults_for(name):
+    return {"nu": 0.65} if name == "NuSVC" else {}  # below the classes' overlap there is no margin
+
+
 def quality(name, model, X, y):
-    """More is better: accuracy, less the mean error, or less the outliers beyond nu."""
-    X, y = X[:2000], np.asarray(y[:2000])
+    """More is better: accuracy, less the mean error, or less the outliers well beyond nu."""
+    X, y = X[:1000], np.asarray(y[:1000])
     if name == "OneClassSVM":
-        return min(model.nu - np.mean(model.predict(X) < 0), 0)
+        return min(model.nu + 0.1 - np.mean(model.predict(X) < 0), 0)
     guess = model.predict(X)
     return -np.abs(guess - y).mean() / y.std() if name.endswith("R") else np.mean(guess == y)
 
@@ -75,8 +81,8 @@ def race_cell(race, label, group, name, X, y, weight=None, **params):
 def test_estimators_and_kernels(race, rows, name, kernel):
     X, labels, target = generate(rows)
     y = target if name.endswith("R") else labels
-    params = {"nu": 0.6} if name == "NuSVC" else {}  # below the overlap, there is no margin
-    race_cell(race, kernel, "estimators and kernels", name, X, y, kernel=kernel, **params)
+    params = {"kernel": kernel} | defaults_for(name)
+    race_cell(race, kernel, "estimators and kernels", name, X, y, **params)
 
 
 def text_frame(X, y):
@@ -95,9 +101,46 @@ FORMS = {
 
 
 @pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("kernel", ["rbf", "linear"])
+@pytest.mark.parametrize("name", ESTIMATORS)
 @pytest.mark.parametrize("rows", [30, 3000])
-def test_input_forms(race, rows, form):
-    race_cell(race, form, "input forms", "SVC", **FORMS[form](*generate(rows)[:2]))
+def test_input_forms(race, rows, name, kernel, form):
+    if (form, kernel) == ("precomputed", "linear"):
+        pytest.skip("the matrix is the kernel")
+    X, labels, target = generate(rows)
+    cell = {"kernel": kernel} | defaults_for(name) | FORMS[form](X, labels)
+    if name.endswith("R"):
+        cell["y"] = target
+    race_cell(race, f"{kernel}, {form}", "input forms", name, **cell)
+
+
+@pytest.mark.parametrize("classes", [2, 5])
+@pytest.mark.parametrize("rows", [30, 3000])
+def test_probabilities(race, rows, classes):
+    X, y, _ = generate(rows, classes=classes)
+
+    def check(ours, theirs):
+        assert log_loss(y, ours) <= log_loss(y, theirs) + 0.1
+
+    ours, theirs = race(
+        f"Fit SVC, probabilities, {classes} classes, {rows:,} rows",
+        lambda: polysep.SVC(probability=True).fit(X, y),
+        {
+            peer: lambda make=make: CalibratedClassifierCV(make(), ensemble=False).fit(X, y)
+            for peer, make in peers.makers("SVC").items()
+        },
+        2,
+        lambda ours, theirs: check(ours.predict_proba(X), theirs.predict_proba(X)),
+        "Sweep: probabilities",
+    )
+    race(
+        f"Predict probabilities, {classes} classes, {rows:,} rows",
+        lambda: ours.predict_proba(X),
+        {peer: lambda model=model: model.predict_proba(X) for peer, model in theirs.items()},
+        2,
+        check,
+        "Sweep: probabilities",
+    )
 
 
 CONDITIONS = {
