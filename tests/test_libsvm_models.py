@@ -206,6 +206,7 @@ def test_a_mutated_file_is_refused_or_gives_a_working_model(path, rng):
         letters = list(SMALL)
         for at in rng.integers(0, len(letters), rng.integers(1, 3)):
             letters[at] = rng.choice([*"0123 :.-e\n\0", "", "9999", "9" * 12])
+        path.unlink(missing_ok=True)  # file systems flush a file that is written over
         path.write_text("".join(letters))
         try:
             model = read_libsvm_model(path)

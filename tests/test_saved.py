@@ -92,6 +92,7 @@ def test_every_cut_and_every_changed_byte_is_refused(path):
     whole = path.read_bytes()
     for at in range(len(whole)):
         for content in (whole[:at], whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :]):
+            path.unlink()  # file systems flush a file that is written over
             path.write_bytes(content)
             with pytest.raises(ValueError, match="cannot load"):
                 load(path)
@@ -188,3 +189,10 @@ def test_attributes_that_disagree_are_refused_by_every_writer(path, name, attrib
         with pytest.raises(ValueError):
             write(model, path)
     assert not path.exists()
+
+
+@pytest.mark.filterwarnings("ignore:The best point")
+def test_a_grid_may_be_a_range(tmp_path, rng):
+    X = rng.normal(size=(30, 2))
+    polysep.save(polysep.SVCCV(Cs=range(1, 3), gammas=[1]).fit(X, X[:, 0] > 0), tmp_path / "m")
+    assert polysep.load(tmp_path / "m").Cs == [1, 2]

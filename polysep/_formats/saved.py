@@ -47,6 +47,8 @@ def _describe(model: Any, fitted: bool = True) -> dict[str, Any]:
     if name == "Standardized":
         parameters["estimator"] = _describe(model.estimator, fitted=False)
     for key, value in list(parameters.items()):
+        if isinstance(value, range) or hasattr(value, "to_numpy"):  # a grid of values
+            value = parameters[key] = list(value)
         try:
             Packer().pack(value)
         except UnstorableError as error:

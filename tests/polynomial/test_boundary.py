@@ -239,3 +239,12 @@ def test_many_rows_that_x_alone_separates_are_all_right(rng):
     X = rng.uniform(0, 100, (100_000, 2))
     model = PolynomialBoundary().fit(X, X[:, 0] > 50)
     assert model.score(X, X[:, 0] > 50) == 1
+
+
+@pytest.mark.parametrize("wild", [999_999, 1e9, -1e12])
+def test_a_wild_y_on_its_own_side_does_not_move_the_curve(rng, wild):
+    X = rng.uniform(0, 100, (200, 2))
+    upper = X[:, 1] + rng.normal(0, 9, 200) > 90 - 0.7 * X[:, 0]
+    expected = PolynomialBoundary().fit(X, upper).boundary(X[:, 0])
+    model = PolynomialBoundary().fit(np.r_[X, [[50, wild]]], np.r_[upper, wild > 0])
+    np.testing.assert_allclose(model.boundary(X[:, 0]), expected, atol=0.1)

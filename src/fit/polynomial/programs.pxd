@@ -22,6 +22,7 @@ cdef struct Programs:
     Basis basis
     double* orthonormal
     Mapping u
+    double spread  # the standard deviation of u: 1, unless y has wild values
     int likely_side
     double* curvature
     double* slope

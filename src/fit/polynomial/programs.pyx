@@ -25,13 +25,15 @@ cdef double MARGIN_RIDGE = 1e-6
 cdef double CURVE_RIDGE = 1e-9
 cdef double SLIGHT_RIDGE = 1e-12
 cdef double SLIGHT_SHARE = 1e-8  # of a linear program's optimum
+cdef double WILD = 3  # standard deviations
+cdef double SQUEEZED = 1e-2  # of the standard deviation
 
 
 cdef Rows pose(const Programs* programs, Form form, int side, double margin) noexcept nogil:
     cdef Py_ssize_t count = programs.sample.rows
     cdef Rows rows
     rows.sample, rows.basis = programs.sample, &programs.basis
-    rows.orthonormal, rows.u = programs.orthonormal, programs.u
+    rows.orthonormal, rows.u, rows.spread = programs.orthonormal, programs.u, programs.spread
     rows.form, rows.side, rows.margin = form, side, margin
     rows.limits = 0 if form == FIXED else 1 + min(count // 64, <Py_ssize_t> (2 * sqrt(count)))
     return rows
@@ -205,6 +207,32 @@ cdef int guess_side(const Sample* sample, const Factor* factor) noexcept nogil:
     return 1 if correlation > 0 else -1
 
 
+cdef void discount_wild_values(Programs* programs) noexcept nogil:
+    """A few values such as 999999 can squeeze the rest of u so tightly that the ridge decides.
+
+    Then u is centred on the rest, and stretched until their standard deviation is SQUEEZED.
+    """
+    cdef const Sample* sample = programs.sample
+    cdef Mapping u = programs.u
+    cdef double total = 0, mean = 0, squares = 0, value, weight, step
+    cdef double least = INFINITY, most = -INFINITY
+    cdef Py_ssize_t row
+    for row in range(sample.rows):
+        value, weight = (sample.y[row] - u.node) * u.scale, fabs(sample.weights[row])
+        if fabs(value) > WILD or weight == 0:
+            continue
+        least, most = min(least, value), max(most, value)
+        if most - least > 30 * SQUEEZED:  # ordinary data leave here, after a few rows
+            return
+        total, step = total + weight, value - mean
+        mean += step * weight / total
+        squares += weight * step * (value - mean)
+    if most > least and squares < SQUEEZED * SQUEEZED * total:
+        programs.u.node += mean / u.scale
+        programs.spread = SQUEEZED / sqrt(squares / total)
+        programs.u.scale *= programs.spread
+
+
 cdef Status set_up_programs(
     const Sample* sample, Polynomial* polynomial, Programs* programs, Arena* arena, Control* control
 ) noexcept nogil:
@@ -233,7 +261,8 @@ cdef Status set_up_programs(
         return NO_MEMORY
     if not isfinite(programs.u.scale):
         return OVERFLOWED
-    programs.slope[terms] = -1
+    programs.slope[terms], programs.spread = -1, 1
+    discount_wild_values(programs)
     return invert(&factor, terms, programs.orthonormal, control)
 
 

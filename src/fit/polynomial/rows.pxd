@@ -27,6 +27,7 @@ cdef struct Rows:
     const Basis* basis
     const double* orthonormal  # row j holds the coefficients of the j-th orthonormal function
     Mapping u
+    double spread  # of u
     Form form
     int side  # +1 if class 1 is the upper one, and otherwise −1
     double margin  # the fixed one, or the widest allowed

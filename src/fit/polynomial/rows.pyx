@@ -12,7 +12,7 @@ cdef void write_limit(const Rows* problem, double* row) noexcept nogil:
     row += terms * PANEL
     if problem.form == LEARNED:  # the loss's slope in v is at most Σ weight · |u|
         row[0], row[PANEL] = 1, 1 / problem.margin
-        row[2 * PANEL] = 2 * problem.sample.total_weight / problem.limits
+        row[2 * PANEL] = 2 * problem.spread * problem.sample.total_weight / problem.limits
     else:
         row[0], row[PANEL], row[2 * PANEL] = -1, -problem.margin, 2.0 / problem.limits
 
