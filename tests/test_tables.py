@@ -175,6 +175,7 @@ def test_labels_and_thresholds(read, label, expected):
         ("a,b,c\n1,2,0\n", {"label": "c>=ten"}, "'ten' is not a number"),
         ("a,b,c\n1,2,0\n", {"delimiter": "::"}, "one character"),
         ("a,b\n1,x\n2," + "y" * 257, {}, "line 3, .* may have 256 characters"),
+        ("a\n60,5\n61\n7,25\n", {}, "one column with decimal commas"),
         ("a,b,c\n", {}, "no rows"),
         ("", {}, "no rows"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", {}, "not text"),
@@ -189,6 +190,7 @@ def test_a_fault_or_an_ambiguity_is_named(read, content, options, message):
 def test_options_settle_an_ambiguity(read):
     assert read("a;b\n1.234;0\n", decimal=",").X.tolist() == [[1234]]
     assert read("a;b\n1.234;0\n", decimal=".").X.tolist() == [[1.234]]
+    assert read("a\n60,5\n61\n", label=False, delimiter=";").X.tolist() == [[60.5], [61]]
     assert read("x,2023,z\n1,2,0\n", header=True).feature_names == ["x", "2023"]
     assert read("0,1,2\n" + "3,4,1\n" * 8, header=False).X.shape == (9, 2)
 
@@ -269,6 +271,10 @@ def test_a_first_row_without_numbers_is_still_data(read):
     assert read("a,b,pass\n" + body).label_name == "pass"
     with pytest.raises(ValueError, match="header or data"):
         read("absent,absent,fail\n" + body)
+
+
+def test_labels_too_long_for_a_float_stay_apart(read):
+    assert read(f"1,{2**53}\n2,{2**53 + 1}\n").y.tolist() == [str(2**53), str(2**53 + 1)]
 
 
 def test_an_emptied_last_column_is_told(read):

@@ -70,6 +70,9 @@ def _holds_text(sheet: Sheet, label: Label) -> bool:
     if label.comparison not in ("", "==", "!="):
         return False
     cells = list(sheet.sampled(label.column))
+    codes = {cell for cell in cells if len(cell) > 15 and cell.isdecimal()}
+    if len(set(map(float, codes))) < len(codes):  # as numbers, two classes would become one
+        return True
     return sum(map(spelling.is_text, cells)) > sum(map(spelling.is_number, cells))
 
 

@@ -171,6 +171,17 @@ def _find_header(records: list[Record], shape: _Shape, spaced: bool) -> Record |
     return None
 
 
+def _check_single_column(records: list[Record], start: Record) -> None:
+    """A name over cells such as 60,5 reads just like a title over two columns."""
+    above = [cells for line, cells in records if line == start.line - 1]
+    below = (",".join(cells) for line, cells in records if line >= start.line)
+    if above and len(above[0]) == 1 and all(re.fullmatch(r"-?\d+(,\d+)?", row) for row in below):
+        raise ValueError(
+            f"line {start.line - 1} could name one column with decimal commas, or be a title over "
+            "two columns; say which with --delimiter ';' or --no-header"
+        )
+
+
 def _commented_header(source: Source, first: Record) -> list[str]:
     """Names in a comment just above the data, as NumPy and gnuplot write them."""
     comment = source.comments.get(first.line - 1, "")
@@ -214,6 +225,8 @@ def find_sheet(source: Source, header: bool | None) -> Sheet:
     heading = None
     if source.names is None and header is not False:
         heading = start if header else _find_header(records, shape, spaced)
+    if header is None and heading is None and source.delimiter == "," and shape.width == 2:
+        _check_single_column(records, start)
     first_line = heading.line + 1 if heading else start.line
     sample = [record for record in records if record.line >= first_line]
     if not sample:

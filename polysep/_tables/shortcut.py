@@ -39,8 +39,7 @@ def read_if_clean(
     if b"\0" in raw[:64]:  # the compiled code takes a byte for each digit, unlike UTF-16
         raw = source.contents.whole.encode()
     start = len(codecs.BOM_UTF8) if raw.startswith(codecs.BOM_UTF8) else 0
-    lines = _LINE.finditer(raw, start)
-    first = next(itertools.islice(lines, sheet.sample[0].line - 1, None))
+    first = next(itertools.islice(_LINE.finditer(raw, start), sheet.sample[0].line - 1, None))
 
     roles = np.full(sheet.width, clean_rows.SKIP, dtype=np.intp)
     roles[features] = range(len(features))
@@ -73,7 +72,7 @@ def read_if_clean(
         spans = zip(edges[:-1][irregular].tolist(), edges[1:][irregular].tolist(), strict=True)
         others = _split_each(source, b"".join(raw[a:b] for a, b in spans), lines[irregular])
         X, labels, lines = (part.compress(~irregular, axis=0) for part in (X, labels, lines))
-        end = edges[lines[-1] - sheet.sample[0].line + 1]
+        end = int(edges[lines[-1] - sheet.sample[0].line + 1])
     tail = raw[max(0, end - 4096 - 32 * sheet.width) : end]
     if others is None or _may_end_in_summary(sheet, tail, others):
         return None
