@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 import cloudpickle
+import dask
 import dask.array as da
 import numpy as np
 import psutil
@@ -80,6 +81,7 @@ def loopback_bytes():
 @contextlib.contextmanager
 def cluster(workers, memory):
     with (
+        dask.config.set({"distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None}),
         LocalCluster(
             n_workers=workers,
             threads_per_worker=1,
@@ -90,7 +92,9 @@ def cluster(workers, memory):
         ) as local,
         Client(local) as client,
     ):
-        client.run(lambda: polysep.SVC and None)
+        if memory:  # dask.array would load dask-ml's `sparse`, and Numba with it, into the limit
+            client.run(lambda: sys.modules.setdefault("sparse"))
+        client.run(lambda: polysep.SVC and da.Array and None)  # imports are not timed
         yield client
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from polysep._checks import is_sparse
 
 ID_BITS = 40  # a row's id is its partition's number, then this many bits for its place there
-_BLOCK_CELLS = 1 << 17
+_BLOCK_CELLS = 1 << 16
 
 
 class Rows(NamedTuple):
