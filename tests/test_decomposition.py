@@ -176,3 +176,16 @@ def test_a_fit_cut_short_warns_and_is_finite(rng, name, kernel):
     with pytest.warns(polysep.ConvergenceWarning, match="max_iter=1"):
         model = getattr(polysep, name)(kernel=kernel, max_iter=1).fit(X, y)
     assert np.isfinite(model.decision_function(X)).all()
+
+
+@pytest.mark.parametrize("form", [np.asarray, scipy.sparse.csr_array])
+@pytest.mark.parametrize("solver", ["auto", "smo"])
+@pytest.mark.parametrize("shape", [(30, 100, 1.0), (150, 200, 1.0), (300, 8, 1.0), (40, 90, 0.1)])
+def test_a_timestamp_column_changes_no_linear_model(rng, shape, solver, form):
+    X, y = noisy(rng, *shape, classes=3)
+    X = dense(X)
+    shifted = X + 1e9 * np.eye(1, X.shape[1])
+    model = SVC(kernel="linear", solver=solver, tol=1e-5, decision_function_shape="ovo")
+    expected = model.fit(X, y).decision_function(X)
+    found = model.fit(form(shifted), y).decision_function(form(shifted))
+    np.testing.assert_allclose(found, expected, atol=1e-3)

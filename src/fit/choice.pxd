@@ -1,5 +1,6 @@
 # Which solver starts on a dual, and which takes over when it stalls.
 
+from ..kernels.tiles cimport Points
 from ..runtime.arena cimport Arena
 from ..runtime.control cimport Control
 from ..runtime.matrix cimport Matrix
@@ -16,6 +17,9 @@ cdef enum:
 cdef struct Attempt:
     const SvmSettings* settings
     const Space* space
+    # The rows themselves. If the space is their kernel matrix, `source_rows` names its rows.
+    const Points* source
+    const Py_ssize_t* source_rows
     Dual* dual
     Limits limits
     double* coef  # receives w for the linear kernel; NULL for the others
@@ -29,14 +33,14 @@ cdef SolverKind first_solver(
     const SvmSettings* settings, const Matrix* X, Py_ssize_t variables
 ) noexcept nogil
 
-# Prepares the rows once for every pair of classes.
+# Check arena.failed.
+cdef Points training_points(
+    const SvmSettings* settings, const Matrix* X, Arena* arena
+) noexcept nogil
+
+# Prepares the points once for every pair of classes.
 cdef Status open_space(
-    const SvmSettings* settings,
-    const Matrix* X,
-    bint wants_quick,
-    Space* out,
-    Arena* arena,
-    Control* control,
+    Points points, bint shrinking, bint wants_quick, Space* out, Arena* arena, Control* control
 ) noexcept nogil
 
 cdef Status solve_dual(Attempt* attempt) noexcept nogil

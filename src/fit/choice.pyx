@@ -1,17 +1,19 @@
+from libc.float cimport DBL_EPSILON
 from libc.math cimport pow, sqrt
 from libc.stdint cimport int64_t
 from libc.string cimport memset
 
 from ..kernels.function cimport LINEAR, POLY, RBF
 from ..kernels.tiles cimport Points
-from ..runtime.matrix cimport dense_item, is_sparse
-from ..runtime.status cimport ITERATION_LIMIT, NO_MEMORY, OK, STALLED, UNSUPPORTED, has_result
+from ..runtime.matrix cimport is_sparse
+from ..runtime.status cimport ITERATION_LIMIT, OK, STALLED, UNSUPPORTED, has_result
 from ..solvers.checked cimport certify_afresh, solve_by_decomposition
 from ..solvers.coordinate cimport solve_coordinate
-from ..solvers.points cimport diagonal_value, make_ready, new_points
+from ..solvers.linalg cimport dot
+from ..solvers.points cimport add_point, centre_points, diagonal_value, make_ready, new_points
 from .factor cimport solve_with_factor
 from .features cimport feature_count, solve_with_features
-from .svm_types cimport AUTO, COORDINATE, EXTERNAL, INTERIOR, SMO
+from .svm_types cimport AUTO, COORDINATE, EXTERNAL, INTERIOR, ONE_CLASS, SMO
 
 
 cdef enum:
@@ -52,37 +54,53 @@ cdef bint float32_keeps_the_data(const Points* points) noexcept nogil:
     return 1e-20 < largest < 1e20 and 1e-4 < points.kernel.gamma * largest < 1e8
 
 
+cdef Points training_points(
+    const SvmSettings* settings, const Matrix* X, Arena* arena
+) noexcept nogil:
+    cdef Points points = new_points(&settings.kernel, X, arena)
+    # Multipliers that add up to 0 cannot tell a shift, and an offset would swamp the products.
+    if settings.kernel.kind == LINEAR and settings.formulation != ONE_CLASS:
+        centre_points(&points, arena)
+    return points
+
+
 cdef Status open_space(
-    const SvmSettings* settings,
-    const Matrix* X,
-    bint wants_quick,
-    Space* out,
-    Arena* arena,
-    Control* control,
+    Points points, bint shrinking, bint wants_quick, Space* out, Arena* arena, Control* control
 ) noexcept nogil:
     cdef Status status = OK
-    out.exact = new_points(&settings.kernel, X, arena)
-    out.exact.symmetric = True
-    out.quick, out.shrinking = out.exact, settings.shrinking
-    out.has_quick = wants_quick
-    if arena.failed:
-        return NO_MEMORY
+    points.symmetric = True
+    out.exact, out.quick, out.shrinking, out.has_quick = points, points, shrinking, wants_quick
     if out.has_quick:
         status = make_ready(&out.quick, True, arena, control)
         out.has_quick = status == OK and float32_keeps_the_data(&out.quick)
     return status
 
 
-cdef void sum_rows(const Matrix* X, const Dual* dual, double* coef) noexcept nogil:
-    cdef Py_ssize_t i, j
-    memset(coef, 0, X.columns * sizeof(double))
+cdef void find_weights(Attempt* attempt) noexcept nogil:
+    """w from the multipliers, for the linear kernel. The bias moves back from the centre."""
+    cdef const Points* source = attempt.source
+    cdef const Dual* dual = attempt.dual
+    cdef Py_ssize_t row, i
+    if attempt.coef == NULL:
+        return
+    memset(attempt.coef, 0, source.matrix.columns * sizeof(double))
     for i in range(dual.size):
-        if dual.beta[i] != 0 and is_sparse(X):
-            for j in range(X.starts[dual.row[i]], X.starts[dual.row[i] + 1]):
-                coef[X.indices[j]] += dual.beta[i] * (<const double*> X.values)[j]
-        elif dual.beta[i] != 0:
-            for j in range(X.columns):
-                coef[j] += dual.beta[i] * dense_item(X, dual.row[i], j)
+        if dual.beta[i] != 0:
+            row = dual.row[i] if attempt.source_rows == NULL else attempt.source_rows[dual.row[i]]
+            add_point(source, row, dual.beta[i], attempt.coef)
+    for i in range(0 if source.centre == NULL else 2):
+        attempt.certificate.bias[i] -= dot(attempt.coef, source.centre, source.matrix.columns)
+
+
+cdef bint rounding_hides_the_answer(const Attempt* attempt) noexcept nogil:
+    """A check of kernel values that have lost the data to rounding proves nothing."""
+    cdef const Dual* dual = attempt.dual
+    cdef double squares = 0
+    cdef Py_ssize_t i
+    for i in range(0 if attempt.source.kernel.kind == RBF else dual.size):
+        if dual.beta[i] != 0:
+            squares += (dual.beta[i] * diagonal_value(&attempt.space.exact, dual.row[i])) ** 2
+    return DBL_EPSILON * sqrt(squares) > max(attempt.limits.tol, 1e-6)
 
 
 cdef Limits what_is_left(const Attempt* attempt) noexcept nogil:
@@ -108,10 +126,9 @@ cdef Status run_smo(Attempt* attempt, int64_t patience, bint quick) noexcept nog
     attempt.solver = SMO
     if not has_result(status):
         return status
-    if attempt.coef != NULL:
-        sum_rows(space.exact.matrix, attempt.dual, attempt.coef)
+    find_weights(attempt)
     if attempt.certificate.violation <= attempt.limits.tol:
-        return OK
+        return STALLED if rounding_hides_the_answer(attempt) else OK
     return STALLED if impatient else status
 
 
@@ -128,6 +145,18 @@ cdef Status run_interior(Attempt* attempt) noexcept nogil:
     )
 
 
+cdef Status check_afresh(Attempt* attempt, Status claimed) noexcept nogil:
+    cdef Status checked = certify_afresh(
+        &attempt.space.exact, attempt.dual, attempt.certificate, attempt.control
+    )
+    find_weights(attempt)
+    if checked != OK:
+        return checked
+    if attempt.certificate.violation <= attempt.limits.tol:
+        return STALLED if rounding_hides_the_answer(attempt) else OK
+    return ITERATION_LIMIT if claimed == ITERATION_LIMIT else STALLED
+
+
 cdef Status run_rescue(Attempt* attempt, double rank) noexcept nogil:
     """The interior-point method, on the kernel's features or its factor if either is this short."""
     cdef const Matrix* X = attempt.space.exact.matrix
@@ -141,8 +170,8 @@ cdef Status run_rescue(Attempt* attempt, double rank) noexcept nogil:
         status = solve_with_factor(
             &attempt.settings.kernel, X, attempt.dual, &limits, attempt.certificate, attempt.control
         )
-        if has_result(status) and attempt.coef != NULL:
-            sum_rows(X, attempt.dual, attempt.coef)
+        if has_result(status) and attempt.coef != NULL:  # the factor knows nothing of the centre
+            status = check_afresh(attempt, status)
     if status != UNSUPPORTED:
         attempt.solver = INTERIOR
     return status
@@ -175,16 +204,7 @@ cdef Status run_external(Attempt* attempt) noexcept nogil:
     cdef Status status = settings.external(
         settings.external_context, attempt.dual, &certificate.iterations
     )
-    if not has_result(status):
-        return status
-    cdef Status checked = certify_afresh(
-        &attempt.space.exact, attempt.dual, certificate, attempt.control
-    )
-    if attempt.coef != NULL:
-        sum_rows(attempt.space.exact.matrix, attempt.dual, attempt.coef)
-    if checked != OK or certificate.violation <= attempt.limits.tol:
-        return checked
-    return ITERATION_LIMIT if status == ITERATION_LIMIT else STALLED
+    return check_afresh(attempt, status) if has_result(status) else status
 
 
 cdef Status run_coordinate(Attempt* attempt) noexcept nogil:

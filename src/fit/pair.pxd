@@ -1,5 +1,6 @@
 # The fit of one pair of classes, or of the one problem of a model that is not a classifier.
 
+from ..kernels.tiles cimport Points
 from ..runtime.arena cimport Arena
 from ..runtime.control cimport Control
 from ..runtime.matrix cimport Matrix
@@ -19,7 +20,9 @@ cdef struct Pair:
 cdef struct Fit:
     Training training
     SvmSettings solving  # what the solvers see: a precomputed kernel, if pairs share a matrix
+    Points source
     Matrix shared
+    Py_ssize_t* shared_rows
     Space space
     double pair_memory
     Pair* pairs

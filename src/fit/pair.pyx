@@ -64,6 +64,8 @@ cdef Status fit_pair(Fit* fit, Py_ssize_t number, Arena* arena) noexcept nogil:
     cdef Attempt attempt = Attempt(
         &fit.solving,
         &fit.space,
+        &fit.source,
+        fit.shared_rows,
         &reduction.dual,
         settings.limits,
         NULL,

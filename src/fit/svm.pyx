@@ -18,7 +18,7 @@ from ..solvers.decomposition cimport memory_wanted
 from ..solvers.dual cimport Certificate
 from ..solvers.gram cimport kernel_block
 from ..solvers.points cimport new_points
-from .choice cimport TINY, first_solver, open_space
+from .choice cimport TINY, first_solver, open_space, training_points
 from .compress cimport compressed
 from .examples cimport Examples, group_of, group_size, list_examples, row_of
 from .pair cimport Fit, Pair, fit_pair
@@ -157,48 +157,51 @@ cdef const Py_ssize_t* start_columns(const SvmData* data, Arena* arena) noexcept
 
 
 cdef bint worth_sharing(const Fit* fit) noexcept nogil:
-    """Pairs of small classes each need most of their block, so one whole matrix is cheaper."""
+    """Small classes, and few rows of many columns, need most of the matrix in any case."""
     cdef const Matrix* X = fit.training.data.X
     cdef double count = fit.training.examples.count, groups = fit.training.data.groups
     cdef double stored = X.starts[X.rows] / <double> X.rows if is_sparse(X) else X.columns
     return (
-        fit.solving.kernel.kind != LINEAR
-        and fit.solving.kernel.kind != PRECOMPUTED
-        and 3 < groups
-        and count <= groups * min(20 + stored, 150.0)
+        fit.solving.kernel.kind != PRECOMPUTED
+        and not (fit.solving.kernel.kind == LINEAR and fit.source.centre == NULL)
+        and count <= max(min(stored, 500.0), (groups > 3) * groups * min(20 + stored, 150.0))
         and 16 * count * count <= fit.solving.limits.memory
     )
 
 
 cdef Status share_matrix(Fit* fit, Arena* arena) noexcept nogil:
     cdef Py_ssize_t count = fit.training.examples.count, k
-    cdef Points points = new_points(&fit.solving.kernel, fit.training.data.X, arena)
     cdef Py_ssize_t* rows = take_indices(arena, count)
     cdef double* values = take_doubles(arena, count * count)
     if arena.failed:
         return NO_MEMORY
     for k in range(count):
         rows[k] = row_of(fit.training.examples, k)
-    fit.shared, fit.training.by_example = dense_matrix(values, count, count), True
-    fit.solving.kernel.kind = PRECOMPUTED
+    fit.shared, fit.shared_rows = dense_matrix(values, count, count), rows
+    fit.solving.kernel.kind, fit.training.by_example = PRECOMPUTED, True
     fit.solving.limits.memory -= 8.0 * count * count
-    cdef Status status = kernel_block(
-        &points, rows, count, &points, rows, count, values, count, False, fit.control
+    return kernel_block(
+        &fit.source, rows, count, &fit.source, rows, count, values, count, False, fit.control
     )
-    if status != OK:
-        return status
-    return open_space(&fit.solving, &fit.shared, False, &fit.space, arena, fit.control)
 
 
 cdef Status prepare_kernel(Fit* fit, Arena* arena) noexcept nogil:
     """What all pairs share: the converted rows, or the kernel matrix itself."""
     cdef const Matrix* X = fit.training.data.X
-    fit.solving, fit.training.by_example = fit.training.settings[0], False
-    cdef bint by_smo = first_solver(&fit.solving, X, largest_pair(&fit.training)) == SMO
-    if by_smo and worth_sharing(fit):
-        return share_matrix(fit, arena)
-    by_smo &= fit.training.examples.count > TINY
-    return open_space(&fit.solving, X, by_smo, &fit.space, arena, fit.control)
+    cdef Status status = OK
+    fit.solving, fit.shared_rows, fit.training.by_example = fit.training.settings[0], NULL, False
+    fit.source = training_points(&fit.solving, X, arena)
+    if arena.failed:
+        return NO_MEMORY
+    cdef Points points = fit.source
+    cdef bint quick = first_solver(&fit.solving, X, largest_pair(&fit.training)) == SMO
+    if quick and worth_sharing(fit):
+        status, quick = share_matrix(fit, arena), False
+        points = new_points(&fit.solving.kernel, &fit.shared, arena)
+    if status != OK:
+        return status
+    quick &= fit.training.examples.count > TINY
+    return open_space(points, fit.solving.shrinking, quick, &fit.space, arena, fit.control)
 
 
 cdef Status run_fit(Fit* fit, Arena* arena) noexcept nogil:

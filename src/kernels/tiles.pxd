@@ -14,7 +14,7 @@ from .function cimport Kernel
 cdef struct Points:
     Kernel kernel
     const Matrix* matrix
-    const double* centre  # subtracted before an RBF distance is expanded; may be NULL
+    const double* centre  # subtracted from every row; may be NULL
     bint stay_sparse  # or else each row is written out in full before use
     bint symmetric  # a precomputed matrix that can be read by row or by column
     # Every row, centred and converted ahead of time, and its squared norm; or NULL.

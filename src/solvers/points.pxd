@@ -11,11 +11,17 @@ from ..runtime.status cimport Status
 # Nothing is copied; check arena.failed.
 cdef Points new_points(const Kernel* kernel, const Matrix* matrix, Arena* arena) noexcept nogil
 
+# Takes a typical row off all of them, unless they stay sparse. RBF points are centred already.
+cdef void centre_points(Points* points, Arena* arena) noexcept nogil
+
 # Converts every row ahead of time, for points that are used again and again in one precision.
 cdef Status make_ready(Points* points, bint single, Arena* arena, Control* control) noexcept nogil
 
 # About how many cycles one kernel value takes.
 cdef double cycles_per_value(const Points* points, bint single) noexcept nogil
+
+# out += weight · (row − centre)
+cdef void add_point(const Points* points, Py_ssize_t row, double weight, double* out) noexcept nogil
 
 # K(x, x) in float64.
 cdef double diagonal_value(const Points* points, Py_ssize_t row) noexcept nogil

@@ -32,9 +32,14 @@ cdef Points new_points(const Kernel* kernel, const Matrix* matrix, Arena* arena)
         and matrix.columns > 32
         and matrix.starts[matrix.rows] <= 0.3 * matrix.rows * matrix.columns
     )
-    if kernel.kind == RBF and not points.stay_sparse:
-        points.centre = sample_centre(matrix, arena)
+    if kernel.kind == RBF:
+        centre_points(&points, arena)
     return points
+
+
+cdef void centre_points(Points* points, Arena* arena) noexcept nogil:
+    if not points.stay_sparse:
+        points.centre = sample_centre(points.matrix, arena)
 
 
 cdef struct Preparation:
@@ -80,21 +85,50 @@ cdef double cycles_per_value(const Points* points, bint single) noexcept nogil:
     return (terms + 10) / (16 if single else 7)
 
 
+cdef inline double centred_item(
+    const Points* points, Py_ssize_t row, Py_ssize_t column, Py_ssize_t* passed
+) noexcept nogil:
+    """For columns in rising order. `passed` starts at 0 and counts a sparse row's stored items."""
+    cdef const Matrix* matrix = points.matrix
+    cdef double value = 0
+    cdef Py_ssize_t at
+    if is_sparse(matrix):
+        at = matrix.starts[row] + passed[0]
+        if at < matrix.starts[row + 1] and matrix.indices[at] == column:
+            value, passed[0] = (<const double*> matrix.values)[at], passed[0] + 1
+    else:
+        value = dense_item(matrix, row, column)
+    return value if points.centre == NULL else value - points.centre[column]
+
+
+cdef void add_point(
+    const Points* points, Py_ssize_t row, double weight, double* out
+) noexcept nogil:
+    cdef const Matrix* matrix = points.matrix
+    cdef Py_ssize_t passed = 0, j
+    if is_sparse(matrix) and points.centre == NULL:
+        for j in range(matrix.starts[row], matrix.starts[row + 1]):
+            out[matrix.indices[j]] += weight * (<const double*> matrix.values)[j]
+    else:
+        for j in range(matrix.columns):
+            out[j] += weight * centred_item(points, row, j, &passed)
+
+
 cdef double diagonal_value(const Points* points, Py_ssize_t row) noexcept nogil:
     cdef const Matrix* matrix = points.matrix
     cdef const Kernel* kernel = &points.kernel
     cdef double norm = 0
-    cdef Py_ssize_t j
+    cdef Py_ssize_t passed = 0, j
     if kernel.kind == RBF:
         return 1
     if kernel.kind == PRECOMPUTED:
         return dense_item(matrix, row, row)
-    if is_sparse(matrix):
+    if is_sparse(matrix) and points.centre == NULL:
         for j in range(matrix.starts[row], matrix.starts[row + 1]):
             norm += (<const double*> matrix.values)[j] ** 2
     else:
         for j in range(matrix.columns):
-            norm += dense_item(matrix, row, j) ** 2
+            norm += centred_item(points, row, j, &passed) ** 2
     if kernel.kind == LINEAR:
         return norm
     norm = kernel.gamma * norm + kernel.coef0
