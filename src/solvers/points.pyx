@@ -13,7 +13,8 @@ cdef enum:
 
 
 cdef const double* sample_centre(const Matrix* matrix, Arena* arena) noexcept nogil:
-    cdef Py_ssize_t count = min(matrix.rows, <Py_ssize_t> CENTRE_SAMPLE), i, j
+    cdef Py_ssize_t count = min(matrix.rows, 8 + matrix.rows // 16, <Py_ssize_t> CENTRE_SAMPLE)
+    cdef Py_ssize_t i, j
     cdef double* centre = <double*> take_zeroed(arena, 2 * matrix.columns, sizeof(double))
     cdef const double* row
     if arena.failed:
