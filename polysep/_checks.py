@@ -20,6 +20,10 @@ def is_sparse(X: object) -> bool:
     return module is not None and module.issparse(X)
 
 
+def dense(table: Any) -> np.ndarray:
+    return table.toarray() if is_sparse(table) else table
+
+
 def is_dask(X: object) -> bool:
     return type(X) is not np.ndarray and type(X).__module__.startswith("dask")
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from polysep._checks import is_sparse
-from polysep._core.bindings.svm import Fitted, Predictor, certify_dual
+from polysep._core.bindings.svm import Fitted, certify_dual
 from polysep._dask.partitions import Partitions
 from polysep._dask.rows import Rows, join, rows_to_send
 from polysep._dask.survey import Survey
@@ -119,7 +119,7 @@ class _Scorer:
 
     def shortfalls(self, rows: Rows, threads: int = 1) -> np.ndarray:
         """How far inside the margin each row lies."""
-        predictor: Predictor = predictor_of(*self.model)
+        predictor = predictor_of(*self.model)
         return 1 - signs(rows) * predictor.decide(rows.table, threads).ravel()
 
 

@@ -22,7 +22,7 @@ from polysep._formats.machine import (
     Machine,
     pair_signs,
 )
-from polysep._svm.model import pair_numbers
+from polysep._svm.predictors import pair_numbers
 
 # Each output in float64, and its shape after the rows. A label is given by its place in classes_.
 Outputs = dict[str, tuple[Value, list[int]]]

@@ -13,8 +13,9 @@ from polysep._formats.machine import COUPLING_TOLERANCE, LEAST_CHANCE, pair_sign
 from polysep._parameters import check_integer
 from polysep._svm.base import BaseSVM
 from polysep._svm.classifiers import SVC, BaseSVC, NuSVC, _wants_probability
-from polysep._svm.model import map_decisions, pair_numbers
+from polysep._svm.model import map_decisions
 from polysep._svm.one_class import OneClassSVM
+from polysep._svm.predictors import pair_numbers
 from polysep._svm.regressors import SVR, NuSVR
 from polysep._threads import thread_count
 

@@ -17,7 +17,7 @@ from polysep._errors import warn
 from polysep._formats.libsvm_model import FORMULATIONS, INT_LIMIT, KERNEL_PARAMETERS, KERNELS
 from polysep._formats.machine import Machine, machine_of, reordered
 from polysep._formats.state import check_model, is_polynomial
-from polysep._svm.model import _pair_weights
+from polysep._svm.predictors import pair_weights
 
 _DECISION_TOLERANCE = 1e-6
 
@@ -70,7 +70,7 @@ def _vectors_suffice(machine: Machine, coef: np.ndarray) -> bool:
     if not vectors.nnz:
         return not coef.any()
     reach = abs(vectors).max(axis=0).toarray().ravel()
-    summed = _pair_weights(machine.dual_coef, machine.n_support, vectors).toarray()
+    summed = pair_weights(machine.dual_coef, machine.n_support, vectors).toarray()
     drift = (np.abs(summed - coef) @ reach).max()
     rounding = np.abs(machine.dual_coef).max() * vectors.power(2).sum(axis=1).max() * 1e-15
     return drift + rounding < _DECISION_TOLERANCE

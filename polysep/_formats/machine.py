@@ -9,7 +9,8 @@ import numpy as np
 
 from polysep._checks import check_table, is_sparse
 from polysep._standardized import Standardized
-from polysep._svm.model import finite_attribute, pair_numbers
+from polysep._svm.model import finite_attribute
+from polysep._svm.predictors import pair_numbers
 from polysep._svm.search import SVCCV
 
 LEAST_CHANCE = 1e-7  # of a class within its pair

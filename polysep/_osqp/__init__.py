@@ -15,29 +15,38 @@ from typing import Any
 
 import numpy as np
 
+from polysep._osqp.blocks import CompiledRounds
 from polysep._osqp.dual import Dual
-from polysep._osqp.kernels import Kernel, kernel_rows
+from polysep._osqp.kernels import kernel_rows
 from polysep._osqp.rounds import Rounds
 
-_Answer = tuple[np.ndarray, int, str]
+_Answer = tuple[np.ndarray, int, str, np.ndarray | None]
 
 
-def dual_solver(
-    X: Any, kernel: Kernel, tol: float, max_iter: int, cache_size: float, threads: int
-) -> Callable[[np.ndarray, np.ndarray, np.ndarray, bool, np.ndarray], _Answer]:
-    """A solver for duals on rows of X, which returns multipliers, iterations and a status."""
+def dual_solver(X: Any, settings: dict[str, Any], certifies: bool) -> Callable[..., _Answer]:
+    """A solver for ``fit_svm``, of duals on rows of X. If it certifies, it returns residuals."""
+    memory, threads = settings["cache_size"] * 2**20, settings["threads"]
 
     def solve(
-        rows: np.ndarray, target: np.ndarray, bound: np.ndarray, split: bool, start: np.ndarray
+        rows: np.ndarray,
+        target: np.ndarray,
+        bound: np.ndarray,
+        split: bool,
+        start: np.ndarray,
+        tol: float,
     ) -> _Answer:
         # Overflow shows in the certificate, and is reported as a status.
         with np.errstate(all="ignore"):
-            values = kernel_rows(X, rows, kernel, cache_size * 2**20, threads)
-            rounds = Rounds(values, Dual(target, bound, split, np.array(start)), max_iter)
+            values = kernel_rows(X, rows, settings["kernel"], memory, threads)
+            dual, max_iter = Dual(target, bound, split, np.array(start)), settings["max_iter"]
+            if settings["solver"] == "osqp":
+                rounds = Rounds(values, dual, max_iter)
+            else:
+                rounds = CompiledRounds(values, dual, max_iter, memory, threads)
             try:
-                status = rounds.solve(tol)
+                status = rounds.solve(tol, settings["on_progress"])
             except OverflowError:
                 status = "overflowed"
-        return rounds.dual.beta, rounds.iterations, status
+        return dual.beta, rounds.iterations, status, rounds.residual if certifies else None
 
     return solve

@@ -1,6 +1,7 @@
 """Solves a dual one working set at a time, until the KKT violation of the whole meets tol."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -34,6 +35,8 @@ class Pace:
 
 
 class Rounds:
+    name = "osqp"
+
     def __init__(self, kernel: KernelRows, dual: Dual, max_iter: int) -> None:
         self.kernel, self.dual = kernel, dual
         self.max_iter = max_iter if max_iter >= 0 else math.inf
@@ -42,13 +45,15 @@ class Rounds:
         self.selection = Selection(kernel, dual)
         self._refresh()
 
-    def solve(self, tol: float) -> str:
+    def solve(self, tol: float, report: Callable[[str, int, float], object] | None) -> str:
         dual, block = self.dual, self.kernel.largest_block
         pace = Pace(first_check=4 * len(dual.beta) + 20 * min(len(dual.beta), block))
         while True:
             certificate = dual.certify(dual.beta, self.residual)
             if not math.isfinite(certificate["violation"]):
                 raise OverflowError
+            if report:
+                report(self.name, self.iterations, certificate["violation"])
             # The slack covers the rounding of whoever computes the residuals next.
             if certificate["violation"] <= 0.9 * tol:
                 if self.is_fresh:
@@ -63,12 +68,15 @@ class Rounds:
             members = self.selection.choose(slope, tol)
             pace.work += min(len(members), block)
             has_moved = self._improve(members, slope, tol)
-            if dual.may_be_unbounded and refute(self.kernel, dual, members, is_stuck=not has_moved):
+            if dual.may_be_unbounded and self._refutes(members, is_stuck=not has_moved):
                 return "not_separable"
             if not has_moved and self.iterations < self.max_iter:
                 if not self.selection.widen() and self.is_fresh:
                     return "stalled"
                 self._refresh()
+
+    def _refutes(self, members: np.ndarray, is_stuck: bool) -> bool:
+        return refute(self.kernel, self.dual, members, is_stuck)
 
     def _refresh(self) -> None:
         support = np.flatnonzero(self.dual.beta)
@@ -78,7 +86,7 @@ class Rounds:
     def _improve(self, members: np.ndarray, slope: np.ndarray, tol: float) -> bool:
         whole = self.dual
         part = Dual(slope[members], whole.bound[members], whole.split, whole.beta[members])
-        beta = self._solve_part(curvature_of(self.kernel, members), part, tol)
+        beta = self._solve_part(members, part, tol)
         changed = beta != part.beta
         if not changed.any():
             return False
@@ -87,9 +95,9 @@ class Rounds:
         self.is_fresh = False
         return True
 
-    def _solve_part(self, curvature: Curvature, part: Dual, tol: float) -> np.ndarray:
+    def _solve_part(self, members: np.ndarray, part: Dual, tol: float) -> np.ndarray:
         """The best multipliers that OSQP leads to, judged by the objective and not its status."""
-        best, best_gain = part.beta, 0.0
+        curvature, best, best_gain = curvature_of(self.kernel, members), part.beta, 0.0
         violation = part.certify(part.beta, part.target)["violation"]
         if violation <= curvature.noise / 8 * np.abs(part.beta).max():  # rounding alone
             return best

@@ -7,15 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from polysep._checks import check_table, is_sparse
+from polysep._checks import check_table, dense, is_sparse
 from polysep._core.bindings.svm import Fitted
+from polysep._errors import warn
 from polysep._parameters import check_choice, check_flag, check_integer, check_number
-from polysep._svm.model import SupportVectorModel, call_kernel, dense
+from polysep._svm.called import kernel_matrix
+from polysep._svm.model import SupportVectorModel
 from polysep._svm.problem import Problem, print_progress, resolve_gamma
 from polysep._threads import thread_count
 
 KERNELS = ("linear", "poly", "rbf", "sigmoid", "precomputed")
 SOLVERS = ("auto", "smo", "interior", "coordinate", "osqp")
+_ROWS_COMPARED = 8
 KernelChoice = str | Callable[[Any, Any], Any]
 
 
@@ -23,6 +26,16 @@ def check_gamma(gamma: Any) -> str | float:
     if isinstance(gamma, str):
         return check_choice("gamma, unless it is a number,", gamma, ("scale", "auto"))
     return check_number("gamma", gamma, 0, ends="[)")
+
+
+def _symmetric(K: np.ndarray) -> np.ndarray:
+    """The dual depends only on this part of a matrix, and the solvers cycle on any other."""
+    step = len(K) // _ROWS_COMPARED + 1
+    rows, columns = K[step // 2 :: step], K[:, step // 2 :: step].T
+    if np.abs(rows / 2 - columns / 2).max() <= 1e-5 * np.abs(rows).max():
+        return K
+    warn("The kernel matrix is not symmetric; its mean with its transpose is used.", UserWarning)
+    return K / 2 + K.T / 2
 
 
 class BaseSVM(SupportVectorModel):
@@ -33,7 +46,6 @@ class BaseSVM(SupportVectorModel):
     coef0: float
     tol: float
     shrinking: bool
-    cache_size: float
     verbose: bool | int
     max_iter: int
     solver: str
@@ -46,7 +58,8 @@ class BaseSVM(SupportVectorModel):
 
     def _check_training_table(self, X: Any) -> Any:
         if callable(self.kernel):
-            return call_kernel(self.kernel, X, X)
+            table = kernel_matrix(self.kernel, X, X, check_number("cache_size", self.cache_size, 0))
+            return _symmetric(table) if type(table) is np.ndarray else table
         if check_choice("kernel, unless callable,", self.kernel, KERNELS) != "precomputed":
             return check_table(X, sparse=True)
         if is_sparse(X):
@@ -54,7 +67,7 @@ class BaseSVM(SupportVectorModel):
         table = check_table(X)
         if table.shape[0] != table.shape[1]:
             raise ValueError(f"Precomputed matrix must be a square matrix; got {table.shape}")
-        return table
+        return _symmetric(table)
 
     def _problem(
         self,
@@ -70,9 +83,9 @@ class BaseSVM(SupportVectorModel):
         gamma = check_gamma(self.gamma)
         if name in ("linear", "precomputed"):
             gamma = 0.0
-        verbose = self.verbose is True or (
-            self.verbose is not False and check_integer("verbose", self.verbose)
-        )
+        verbose = self.verbose
+        if not isinstance(verbose, bool | np.bool_):
+            check_integer("verbose", verbose)
         settings = {
             "formulation": self._formulation,
             "classes": classes,

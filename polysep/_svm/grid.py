@@ -14,11 +14,13 @@ from typing import Any
 
 import numpy as np
 
+from polysep._checks import dense
 from polysep._core.bindings.svm import Fitted
 from polysep._estimator import clone
 from polysep._labels import Labels, encode_labels, weigh_classes
+from polysep._svm.called import CalledMatrix
 from polysep._svm.classifiers import SVC
-from polysep._svm.model import dense, predictor_of, take_rows
+from polysep._svm.model import predictor_of, take_rows
 from polysep._svm.parallel import Share, run_all
 from polysep._svm.problem import Problem, resolve_gamma
 from polysep._svm.scoring import Scorer
@@ -131,8 +133,11 @@ class Climb:
             return scorer.of_hits(right, self.truth, self.test_weight)
         model = clone(self.machine).set_params(C=C)
         model._finish_classes(problem.X, problem, fitted, self.labels, self.weight)
+        if isinstance(problem.X, CalledMatrix):
+            model._callable = problem.X.kernel, problem.X.training
+        rows = self.rows.X if isinstance(self.rows, CalledMatrix) else self.rows
         with self.grid.lock:
-            return scorer.of_model(model, self.rows, self.truth, self.test_weight)
+            return scorer.of_model(model, rows, self.truth, self.test_weight)
 
 
 def _is_final(table: Any, problem: Problem, fitted: Fitted) -> bool:
@@ -141,7 +146,8 @@ def _is_final(table: Any, problem: Problem, fitted: Fitted) -> bool:
         return False
     bounds = problem.settings["C"] * problem.weight[fitted.support]
     held = np.flatnonzero(np.abs(fitted.dual_coef).max(axis=0) >= bounds * (1 - 1e-9))
-    if len(fitted.dual_coef) > 1 or len(held) * table.shape[1] > _FEW_CELLS:
+    is_costly = isinstance(table, CalledMatrix) or len(held) * table.shape[1] > _FEW_CELLS
+    if len(fitted.dual_coef) > 1 or is_costly:
         return not held.size
     net: defaultdict[bytes, float] = defaultdict(float)
     for row, beta in zip(

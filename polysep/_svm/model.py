@@ -8,10 +8,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from polysep._checks import as_floats, check_table, is_sparse
+from polysep._checks import as_floats, check_table, dense, is_sparse
 from polysep._core.bindings.scan import all_finite
-from polysep._core.bindings.svm import Fitted, Predictor
+from polysep._core.bindings.svm import Fitted
 from polysep._estimator import Estimator
+from polysep._svm.called import CalledMatrix, kernel_matrix
+from polysep._svm.predictors import AnyPredictor, make_predictor, pair_weights
 from polysep._svm.problem import Kernel, Problem
 from polysep._svm.watch import Snapshot, Watched
 
@@ -23,7 +25,7 @@ class SupportVectorModel(Estimator):
 
     # Slots keep the caches out of __dict__, and so out of pickles and comparisons.
     __slots__ = ("_packed", "_snapshots")
-    _packed: Predictor | None
+    _packed: AnyPredictor | None
     _snapshots: dict[str, Snapshot]
 
     _accepts_sparse = True
@@ -32,6 +34,7 @@ class SupportVectorModel(Estimator):
     n_support_ = Watched()
     dual_coef_ = Watched()
     intercept_ = Watched()
+    cache_size: float
     shape_fit_: tuple[int, ...]
     _kernel: Kernel  # as fitted, with gamma as a number
     _coef: np.ndarray | None  # the solver's own w, which beats a sum over the multipliers
@@ -59,7 +62,7 @@ class SupportVectorModel(Estimator):
         if classes == 2:
             dual_coef, intercept = -dual_coef, -intercept
             coef = None if coef is None else -coef
-        if type(X) is not np.ndarray:
+        if type(X) is not np.ndarray and is_sparse(X):
             dual_coef = _stored_in_full(dual_coef, type(X))
         margins = [2 / math.sqrt(n) if n > 0 else math.inf for n in fitted.norm_squared.tolist()]
         single = classes <= 2
@@ -97,7 +100,7 @@ class SupportVectorModel(Estimator):
         vectors, dual_coef, counts = map(
             self.__dict__.__getitem__, ("support_vectors_", "dual_coef_", "n_support_")
         )
-        coef = _pair_weights(dual_coef, counts, vectors) if self._coef is None else self._coef
+        coef = pair_weights(dual_coef, counts, vectors) if self._coef is None else self._coef
         if is_sparse(vectors):
             return type(vectors)(coef)
         coef = coef.view()
@@ -118,7 +121,7 @@ class SupportVectorModel(Estimator):
                     self._coef = None
                 self._snapshots[name] = Snapshot(value)
 
-    def _predictor(self) -> Predictor:
+    def _predictor(self) -> AnyPredictor:
         """The compiled model. Raises ValueError if the attributes do not fit together."""
         if self._snapshots:
             self._notice_changes()
@@ -127,7 +130,7 @@ class SupportVectorModel(Estimator):
             packed = self._packed = self._pack()
         return packed
 
-    def _pack(self) -> Predictor:
+    def _pack(self) -> AnyPredictor:
         state = self.__dict__
         counts, support = _indices(state, "n_support_"), _indices(state, "support_")
         dual_coef, intercept = (
@@ -155,21 +158,22 @@ class SupportVectorModel(Estimator):
         if groups == 2:
             dual_coef, intercept = -dual_coef, -intercept
             coef = None if coef is None else -coef
-        return Predictor(vectors, support, counts, dual_coef, intercept, coef, self._kernel)
+        layout = support, counts, dual_coef, intercept, coef
+        return make_predictor(vectors, layout, self._kernel, self._callable is not None)
 
     def _rows_to_predict(self, X: Any) -> Any:
         if self._callable is None:
             table = self._check_input(X)
             return dense(table) if self._kernel[0] == "precomputed" else table
         kernel, training = self._callable
-        return call_kernel(kernel, X, training)
+        return kernel_matrix(kernel, X, training, self.cache_size)
 
 
-def predictor_of(fitted: Fitted, problem: Problem) -> Predictor:
+def predictor_of(fitted: Fitted, problem: Problem) -> AnyPredictor:
     kernel = problem.settings["kernel"]
     vectors = _vectors(problem.X, fitted.support, kernel)
     layout = fitted.support, fitted.n_support, fitted.dual_coef, fitted.intercept, fitted.coef
-    return Predictor(vectors, *layout, kernel)
+    return make_predictor(vectors, layout, kernel, isinstance(problem.X, CalledMatrix))
 
 
 def _vectors(X: Any, support: np.ndarray, kernel: Kernel) -> Any:
@@ -178,37 +182,13 @@ def _vectors(X: Any, support: np.ndarray, kernel: Kernel) -> Any:
     return take_rows(X, support).astype(np.float64, copy=False)
 
 
-def pair_numbers(classes: int) -> np.ndarray:
-    """The place of each pair of classes among the pairs, as a symmetric table."""
-    each = np.arange(classes)
-    first, second = np.minimum.outer(each, each), np.maximum.outer(each, each)
-    return np.maximum(first * (2 * classes - first - 3) // 2 + second - 1, 0)
-
-
 def take_rows(X: Any, rows: np.ndarray) -> Any:
     # take() is the quicker, but it first copies a whole array that is not in C order.
     return X.take(rows, 0) if type(X) is np.ndarray and X.flags.c_contiguous else X[rows]
 
 
-def dense(table: Any) -> np.ndarray:
-    return table.toarray() if is_sparse(table) else table
-
-
-def row_count(X: Any) -> int:
-    return X.shape[0] if hasattr(X, "shape") else len(X)
-
-
-def call_kernel(kernel: Callable[[Any, Any], Any], X: Any, training: Any) -> np.ndarray:
-    """A callable kernel's matrix. The rows can be anything that it understands, even text."""
-    matrix = check_table(dense(kernel(X, training)), name="kernel(X, Y)")
-    expected = (row_count(X), row_count(training))
-    if matrix.shape != expected:
-        raise ValueError(f"the kernel returned shape {matrix.shape}, where {expected} was expected")
-    return matrix
-
-
 def map_decisions(
-    predictor: Predictor, X: Any, classes: int, threads: int, reduce: Callable[..., np.ndarray]
+    predictor: AnyPredictor, X: Any, classes: int, threads: int, reduce: Callable[..., np.ndarray]
 ) -> np.ndarray:
     """``reduce(decision values, slice of rows)`` by blocks, since pairs grow as classes squared."""
     step = max(_VALUES_AT_ONCE // classes**2 * 2, 64)
@@ -240,17 +220,3 @@ def finite_attribute(state: dict[str, Any], name: str) -> np.ndarray:
     if not all_finite(values.reshape(-1)):
         raise ValueError(f"{name} contains NaN or infinity")
     return values
-
-
-def _pair_weights(dual_coef: Any, counts: np.ndarray, vectors: Any) -> Any:
-    """Σ β x for each pair of classes, from multipliers in LIBSVM's layout."""
-    from scipy.sparse import csr_array
-
-    multipliers = np.asarray(dense(dual_coef), np.float64)
-    if len(counts) <= 2:
-        return csr_array(multipliers) @ vectors
-    pair = pair_numbers(len(counts))
-    row, vector = np.nonzero(multipliers)
-    own = np.repeat(np.arange(len(counts)), counts)[vector]
-    entries = multipliers[row, vector], (pair[own, row + (row >= own)], vector)
-    return csr_array(entries, shape=(pair.max() + 1, multipliers.shape[1])) @ vectors

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from polysep._svm.called import CalledMatrix
 from polysep._svm.problem import Problem
 
 Share = dict[str, Any]  # the settings of a problem that a task must take over
@@ -19,6 +20,8 @@ class _Abandoned(Exception):
 
 def _memory_shares(problem: Problem, most: int) -> int:
     """How many fits the cache can serve. The thread count has no say, lest it change a result."""
+    if isinstance(problem.X, CalledMatrix):
+        return 1  # a user's kernel need not be thread-safe
     rows = problem.X.shape[0]
     kept_rows = min(rows, 2000 + rows // 8) if problem.is_wide() else 0
     wanted = _BLOCK_MEGABYTES + 4 * kept_rows * rows / 2**20

@@ -7,8 +7,9 @@ import numpy as np
 from polysep._core.bindings.pairwise import sigmoids
 from polysep._core.bindings.svm import Fitted
 from polysep._folds import stratified_folds
-from polysep._svm.model import map_decisions, pair_numbers, predictor_of, take_rows
+from polysep._svm.model import map_decisions, predictor_of, take_rows
 from polysep._svm.parallel import Share, run_all
+from polysep._svm.predictors import pair_numbers
 from polysep._svm.problem import WITH_MODEL, Problem
 
 FOLDS = 5

@@ -8,12 +8,15 @@ import numpy as np
 
 from polysep._core.bindings.svm import Fitted, fit_svm, scale_gamma
 from polysep._errors import NotSeparableError, warn
+from polysep._svm.called import CalledMatrix
+from polysep._svm.narrow import narrowed, used_columns
 
 Kernel = tuple[str, int, float, float]  # name, degree, gamma, coef0
 
 WITH_MODEL = ("ok", "iteration_limit", "stalled")
 _ROWS_SHOWN = 12
 _WIDE_TERMS = 48
+_NO_MARGIN = "nu={:g} leaves no margin, because the classes overlap by more than that share of rows"
 
 
 class Problem:
@@ -30,20 +33,44 @@ class Problem:
 
     def attempt(self, start: tuple[np.ndarray, np.ndarray] | None = None) -> Fitted:
         """Solve, and leave the status to the caller."""
-        settings = self.settings
-        if settings["solver"] == "osqp":
+        X, settings = self.X, self.settings
+        used = used_columns(X)
+        if used is not None:
+            narrow = Problem(narrowed(X, used), self.y, self.weight, settings)
+            return narrow.attempt(start)._replace(coef=None)
+        is_called = isinstance(X, CalledMatrix)
+        by_blocks = is_called and settings["solver"] in ("auto", "smo")
+        if by_blocks or settings["solver"] == "osqp":
             from polysep._osqp import dual_solver
 
-            names = ("kernel", "tol", "max_iter", "cache_size", "threads")
-            settings = settings | {"solver": dual_solver(self.X, *(settings[n] for n in names))}
-        return fit_svm(self.X, self.y, self.weight, start=start, **settings)
+            settings = settings | {"solver": dual_solver(X, settings, is_called)}
+        if is_called:
+            X = np.broadcast_to(0.0, X.shape)  # only its shape is read
+        fitted = fit_svm(X, self.y, self.weight, start=start, **settings)
+        if by_blocks and fitted.status in WITH_MODEL:
+            return fitted._replace(solvers=["smo"] * len(fitted.solvers))
+        return fitted
 
     def solve(self, start: tuple[np.ndarray, np.ndarray] | None = None) -> Fitted:
         """Solve, with an error if there is no model and a warning if it misses ``tol``."""
         fitted = self.attempt(start)
+        if fitted.status == "degenerate":
+            fitted = self._raise_nu() or fitted
         if fitted.status != "ok":
             self.complain(fitted)
         return fitted
+
+    def _raise_nu(self) -> Fitted | None:
+        """Below some nu the optimum is w = 0, which is no classifier; one just above it is."""
+        asked, most = self.settings["nu"], self.largest_nu()
+        for share in (1 / 32, 1 / 8, 1 / 4, 1 / 2, 3 / 4, 1 - 1e-9):
+            nu = asked + share * (most - asked)
+            fitted = self.changed(self.weight, nu=nu).attempt()
+            if fitted.status in WITH_MODEL:
+                warn(f"{_NO_MARGIN.format(asked)}, so nu={nu:.4g} was used instead.")
+                self.settings["nu"] = nu
+                return fitted
+        return None
 
     def complain(self, fitted: Fitted) -> None:
         if fitted.status not in WITH_MODEL:
@@ -78,9 +105,14 @@ class Problem:
                 f"specified nu is infeasible: nu={settings['nu']:g}, but the sizes of these "
                 f"classes allow at most {self.largest_nu():.6g}"
             )
+        may_be_indefinite = kernel in ("sigmoid", "precomputed") or settings["kernel"][3] < 0
+        if fitted.status == "overflowed" and settings["C"] == np.inf and may_be_indefinite:
+            return ValueError(
+                f"C=inf needs a positive semidefinite kernel, but with this {kernel} kernel the "
+                "dual grows without end. Use a finite C."
+            )
         reasons = {
-            "degenerate": f"nu={settings['nu']:g} leaves no margin, because the classes overlap "
-            "by more than that share of the rows; raise nu",
+            "degenerate": f"{_NO_MARGIN.format(settings['nu'])}, and no larger nu does either",
             "overflowed": "The kernel values or the coefficients are not finite in float64; "
             "scale the columns, or lower gamma, degree or C",
             "unsupported": f"solver={settings['solver']!r} cannot fit this problem with the "

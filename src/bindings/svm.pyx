@@ -59,19 +59,25 @@ cdef object copy_indices(const Py_ssize_t* values, Py_ssize_t count):
     return array
 
 
-cdef Status solve_in_python(void* context, Dual* dual, int64_t* iterations) noexcept nogil:
+cdef Status solve_in_python(
+    void* context, Dual* dual, double tol, Certificate* out, bint* is_certified
+) noexcept nogil:
     with gil:
         call, solver = <tuple> context
         try:
-            beta, count, status = solver(
+            beta, count, status, residual = solver(
                 copy_indices(dual.row, dual.size),
                 copy_doubles(dual.target, dual.size),
                 copy_doubles(dual.bound, dual.size),
                 dual.split,
                 copy_doubles(dual.beta, dual.size),
+                tol,
             )
             memcpy(dual.beta, doubles_of(beta, dual.size), dual.size * sizeof(double))
-            iterations[0] += count
+            out.iterations += count
+            if residual is not None:
+                certify(dual, doubles_of(residual, dual.size), out)
+                is_certified[0] = True
             return <Status> <int> STATUS_NAMES.index(status)
         except BaseException as error:
             (<Call> call).error = error

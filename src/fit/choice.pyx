@@ -198,13 +198,15 @@ cdef Status run_smo_and_rescue(Attempt* attempt) noexcept nogil:
         patience, turn = 3 * patience, turn + 1
 
 
-cdef Status run_external(Attempt* attempt) noexcept nogil:
+cdef Status run_external(Attempt* attempt, bint* is_certified) noexcept nogil:
     cdef const SvmSettings* settings = attempt.settings
     cdef Certificate* certificate = attempt.certificate
     cdef Status status = settings.external(
-        settings.external_context, attempt.dual, &certificate.iterations
+        settings.external_context, attempt.dual, attempt.limits.tol, certificate, is_certified
     )
-    return check_afresh(attempt, status) if has_result(status) else status
+    if is_certified[0] or not has_result(status):
+        return status
+    return check_afresh(attempt, status)
 
 
 cdef Status run_coordinate(Attempt* attempt) noexcept nogil:
@@ -221,8 +223,11 @@ cdef Status solve_dual(Attempt* attempt) noexcept nogil:
     cdef const SvmSettings* settings = attempt.settings
     cdef Py_ssize_t features = feature_count(&settings.kernel, attempt.space.exact.matrix.columns)
     cdef Status status = STALLED
+    cdef bint is_certified = False
     if attempt.solver == EXTERNAL:
-        status = run_external(attempt)
+        status = run_external(attempt, &is_certified)
+        if is_certified:
+            return status
     elif attempt.solver == COORDINATE:
         status = run_coordinate(attempt)
     if status == UNSUPPORTED and settings.kernel.kind == LINEAR:

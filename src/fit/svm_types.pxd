@@ -1,5 +1,3 @@
-from libc.stdint cimport int64_t
-
 from ..kernels.function cimport Kernel
 from ..runtime.arena cimport Arena
 from ..runtime.matrix cimport Matrix
@@ -23,7 +21,10 @@ cdef enum SolverKind:
     EXTERNAL
 
 
-ctypedef Status (*ExternalSolver)(void* context, Dual* dual, int64_t* iterations) noexcept nogil
+# It adds to out.iterations. One that alone can evaluate the kernel also fills in the certificate.
+ctypedef Status (*ExternalSolver)(
+    void* context, Dual* dual, double tol, Certificate* out, bint* is_certified
+) noexcept nogil
 
 
 cdef struct SvmSettings:

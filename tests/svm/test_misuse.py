@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.optimize import linprog
 
-from polysep import SVC, SVCCV, SVR, NotSeparableError, NuSVC
+from polysep import SVC, SVCCV, SVR, ConvergenceWarning, NotSeparableError, NuSVC
 
 
 @pytest.mark.parametrize(
@@ -146,3 +146,26 @@ def test_ctrl_c_stops_every_thread(model, rng):
     timer.join()
     assert threading.active_count() == before
     assert not hasattr(model, "support_")
+
+
+def test_an_asymmetric_kernel_matrix_stands_for_its_symmetric_part(rng):
+    K, y = rng.normal(size=(120, 120)), rng.integers(2, size=120)
+    with pytest.warns(UserWarning, match="not symmetric"):
+        model = SVC(kernel="precomputed").fit(K, y)
+    expected = SVC(kernel="precomputed").fit((K + K.T) / 2, y)
+    assert np.array_equal(model.dual_coef_, expected.dual_coef_)
+
+
+def test_a_hard_margin_names_an_indefinite_kernel(rng):
+    with pytest.raises(ValueError, match="positive semidefinite"):
+        SVC(C=np.inf, kernel="sigmoid").fit(rng.normal(size=(120, 4)), rng.integers(2, size=120))
+
+
+def test_a_nu_that_leaves_no_margin_is_raised_until_one_is_left(rng):
+    X = rng.normal(size=(300, 2))
+    y = X[:, 0] + rng.normal(size=300) > 0
+    with pytest.warns(ConvergenceWarning, match="nu=0.1 leaves no margin.*used instead"):
+        model = NuSVC(nu=0.1, kernel="linear").fit(X, y)
+    assert model.score(X, y) >= np.mean((X[:, 0] > 0) == y) - 0.02
+    with pytest.raises(ValueError, match="no larger nu"):
+        NuSVC().fit(np.vstack([X, X]), np.append(y, ~y))

@@ -7,8 +7,11 @@ from numpy.typing import NDArray
 _Floats = NDArray[np.float64]
 _Indices = NDArray[np.intp]
 _Kernel = tuple[str, int, float, float]  # name, degree, gamma, coef0
-# rows, target, bound, split, feasible start -> multipliers, iterations, status
-_DualSolver = Callable[[_Indices, _Floats, _Floats, bool, _Floats], tuple[_Floats, int, str]]
+# rows, target, bound, split, feasible start, tol -> multipliers, iterations, status, residuals.
+# Without residuals the answer is certified on X; with them X is not read.
+_DualSolver = Callable[
+    [_Indices, _Floats, _Floats, bool, _Floats, float], tuple[_Floats, int, str, _Floats | None]
+]
 
 class Fitted(NamedTuple):
     status: str

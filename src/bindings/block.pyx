@@ -1,0 +1,53 @@
+"""Solves a dual whose whole kernel matrix is at hand, such as one working set of a larger dual."""
+
+from libc.stdint cimport int64_t
+from libc.string cimport memset
+
+from ..fit.choice cimport Attempt, open_space, solve_dual
+from ..fit.svm_types cimport SMO, SvmSettings
+from ..kernels.function cimport PRECOMPUTED
+from ..runtime.arena cimport Arena, close_arena, new_arena
+from ..runtime.matrix cimport is_sparse
+from ..runtime.status cimport OK, Status
+from ..solvers.checked cimport Space
+from ..solvers.dual cimport Certificate, Dual, Limits
+from .bridge cimport Borrowed, Call, doubles_of, indices_of
+
+import numpy as np
+
+
+def solve_block(
+    K, target, bound, bint split, beta, double tol, int64_t max_iter, double memory, int threads
+):
+    """Improves `beta` in place, and returns the status and the number of steps."""
+    cdef Borrowed table = Borrowed(K)
+    cdef Py_ssize_t size = table.matrix.rows
+    if table.matrix.columns != size or is_sparse(&table.matrix):
+        raise ValueError("K must be a dense square matrix")
+    rows = np.arange(size, dtype=np.intp)
+    cdef Dual dual = Dual(
+        size,
+        indices_of(rows, size),
+        doubles_of(target, size),
+        doubles_of(bound, size),
+        split,
+        doubles_of(beta, size, True),
+    )
+    cdef Call call = Call(threads)
+    cdef SvmSettings settings
+    cdef Certificate certificate
+    cdef Space space
+    memset(&settings, 0, sizeof(SvmSettings))
+    settings.kernel.kind, settings.shrinking, certificate.iterations = PRECOMPUTED, True, 0
+    cdef Limits limits = Limits(tol, max_iter, memory)
+    cdef Attempt attempt = Attempt(
+        &settings, &space, &dual, limits, NULL, &certificate, SMO, False, &call.control
+    )
+    cdef Arena arena = new_arena()
+    cdef Status status
+    with nogil:
+        status = open_space(&settings, &table.matrix, False, &space, &arena, &call.control)
+        if status == OK:
+            status = solve_dual(&attempt)
+        close_arena(&arena)
+    return call.finish(status), certificate.iterations
