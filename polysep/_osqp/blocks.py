@@ -9,7 +9,7 @@ import numpy as np
 
 from polysep._core.bindings.block import solve_block
 from polysep._osqp.dual import Dual
-from polysep._osqp.kernels import KernelRows
+from polysep._osqp.kernels import KernelRows, times
 from polysep._osqp.rounds import Rounds
 
 _USUAL_SIZE = 512
@@ -31,7 +31,7 @@ class CompiledRounds(Rounds):
 
     def _solve_part(self, members: np.ndarray, part: Dual, tol: float) -> np.ndarray:
         K, beta = self.kernel.block(members), part.beta.copy()
-        target = part.target + np.einsum("ij,j->i", K, beta)
+        target = part.target + times(K, beta)
         goal = max(part.certify(beta, part.target)["violation"] / 10, tol / 2)
         steps = -1 if math.isinf(self.max_iter) else int(self.max_iter - self.iterations)
         status, taken = solve_block(

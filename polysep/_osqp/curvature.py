@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import eigh, lapack
+from scipy.linalg import eigh
 
-from polysep._osqp.kernels import KernelRows, LinearRows, dense
+from polysep._core.bindings.block import solve_definite
+from polysep._osqp.kernels import KernelRows, LinearRows, dense, inner_products, times
 
 EPSILON = float(np.finfo(np.float64).eps)
 # Negative eigenvalues up to this share of the largest entry pass for rounding, as in a kernel
@@ -40,7 +41,8 @@ class Block:
     def _shift_to_definite(self, largest: float) -> float:
         size = len(self.K)
         shift = size * self.noise
-        if largest == 0 or lapack.dpotrf(self.K + shift * np.eye(size))[1] == 0:
+        shifted = np.add(self.K, shift * np.eye(size), order="C")
+        if largest == 0 or solve_definite(shifted, np.zeros(size)):
             return shift
         lowest = eigh(self.K, eigvals_only=True, subset_by_index=(0, 0))[0]
         if lowest < -_NEGLIGIBLE * largest:
@@ -54,7 +56,7 @@ class Block:
         return self.K[np.ix_(chosen, chosen)]
 
     def times(self, step: np.ndarray) -> np.ndarray:
-        return np.einsum("ij,j->i", self.K, step)
+        return times(self.K, step)
 
     def features(self) -> np.ndarray:
         """F with K = FFᵀ, in units of the largest kernel value."""
@@ -88,11 +90,10 @@ class Lifted:
         self.noise = 8 * EPSILON * self.diagonal.max()
 
     def among(self, chosen: np.ndarray) -> np.ndarray:
-        table = dense(self.table[chosen])
-        return table @ table.T
+        return inner_products(self.table[chosen])
 
     def times(self, step: np.ndarray) -> np.ndarray:
-        return self.table @ (self.table.T @ step)
+        return times(self.table, times(self.table.T, step))
 
     def features(self) -> np.ndarray:
         """X, with each column in its own units."""

@@ -25,6 +25,17 @@ def dense(matrix: Any) -> np.ndarray:
     return np.asarray(matrix.toarray() if sparse.issparse(matrix) else matrix, dtype=np.float64)
 
 
+# Neither product uses BLAS, whose threads spin against ours and could change the last bit.
+def times(matrix: Any, vector: np.ndarray) -> np.ndarray:
+    return matrix @ vector if sparse.issparse(matrix) else np.einsum("ij,j->i", matrix, vector)
+
+
+def inner_products(table: Any) -> np.ndarray:
+    products = np.empty((table.shape[0], table.shape[0]))
+    gram(table, table, ("linear", 0, 0.0, 0.0), products, 1)
+    return products
+
+
 class KernelRows(ABC):
     lifted = False
 
@@ -71,8 +82,7 @@ class TiledRows(KernelRows):
             for top in range(0, len(product), height):
                 down = slice(top, top + height)
                 tile = self._tile(self.distinct[down], self.rows[members[across]])
-                # Not BLAS, whose threads would compete with ours and could change the last bit.
-                product[down] += np.einsum("ij,j->i", tile, beta[across])
+                product[down] += times(tile, beta[across])
         return product[self.place]
 
 
@@ -100,11 +110,10 @@ class LinearRows(KernelRows):
             self.largest_set = fitting
 
     def block(self, members: np.ndarray) -> np.ndarray:
-        table = self.table[members]
-        return dense(table @ table.T)
+        return inner_products(self.table[members])
 
     def times(self, members: np.ndarray, beta: np.ndarray) -> np.ndarray:
-        return self.table @ (self.table[members].T @ beta + beta.sum() * self.centre)
+        return times(self.table, times(self.table[members].T, beta) + beta.sum() * self.centre)
 
 
 def kernel_rows(

@@ -4,8 +4,8 @@ OSQP's own polishing can make an answer worse, and gives up when the free rows a
 """
 
 import numpy as np
-from scipy.linalg import lapack
 
+from polysep._core.bindings.block import solve_definite
 from polysep._osqp.curvature import EPSILON, Curvature
 from polysep._osqp.dual import Dual
 
@@ -50,8 +50,8 @@ def _newton(K: np.ndarray, slope: np.ndarray, groups: list[np.ndarray], noise: f
     scale = max(K.diagonal().max(), noise)
     system = project(project(K).T) + scale * np.einsum("gi,gj->ij", basis, basis)
     for ridge in noise * 100.0 ** np.arange(8):
-        _, step, failed = lapack.dposv(system + ridge * np.eye(len(K)), project(slope))
-        if not failed:
+        step = project(slope)
+        if solve_definite(np.add(system, ridge * np.eye(len(K)), order="C"), step):
             return project(project(step))
     return np.zeros(len(K))
 

@@ -111,7 +111,7 @@ class Rounds:
             restore_sums(part, beta, force)
             polish(curvature, part, beta, self.kernel.largest_block)
             residual = part.target - curvature.times(beta - part.beta)
-            gain = (beta - part.beta) @ (part.target + residual) / 2
+            gain = np.sum((beta - part.beta) * (part.target + residual)) / 2
             if gain > best_gain:
                 best, best_gain = beta, gain
                 if part.certify(beta, residual)["violation"] <= max(violation / 3, tol / 2):

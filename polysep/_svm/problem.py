@@ -126,8 +126,8 @@ def _not_separable(rows: list[int], kernel: str, classes: int) -> NotSeparableEr
     more = f" and {len(rows) - _ROWS_SHOWN} more" if len(rows) > _ROWS_SHOWN else ""
     goal = "separates the classes" if classes else "stays within epsilon of the targets"
     return NotSeparableError(
-        f"With the {kernel} kernel no function {goal}, as C=inf demands: rows {shown}{more} "
-        "prove it. Use a finite C.",
+        f"With the {kernel} kernel no function {goal} in float64, as C=inf demands: "
+        f"rows {shown}{more} prove it. Use a finite C.",
         rows,
     )
 

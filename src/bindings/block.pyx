@@ -1,4 +1,4 @@
-"""Solves a dual whose whole kernel matrix is at hand, such as one working set of a larger dual."""
+"""Solvers for one working set of a dual, whose whole kernel matrix is at hand."""
 
 from libc.stdint cimport int64_t
 from libc.string cimport memset
@@ -8,9 +8,10 @@ from ..fit.svm_types cimport SMO, SvmSettings
 from ..kernels.function cimport PRECOMPUTED
 from ..runtime.arena cimport Arena, close_arena, new_arena
 from ..runtime.matrix cimport is_sparse
-from ..runtime.status cimport OK, Status
+from ..runtime.status cimport CANCELLED, OK, Status
 from ..solvers.checked cimport Space
 from ..solvers.dual cimport Certificate, Dual, Limits
+from ..solvers.linalg cimport cholesky, solve_cholesky
 from .bridge cimport Borrowed, Call, doubles_of, indices_of
 
 import numpy as np
@@ -51,3 +52,17 @@ def solve_block(
             status = solve_dual(&attempt)
         close_arena(&arena)
     return call.finish(status), certificate.iterations
+
+
+def solve_definite(A, x):
+    """Whether A is positive definite. If so x becomes A⁻¹x, and in any case A is overwritten."""
+    cdef Py_ssize_t size = len(x), rank
+    cdef double* matrix = doubles_of(A, size * size, True)
+    cdef double* vector = doubles_of(x, size, True)
+    cdef Call call = Call(1)
+    with nogil:
+        rank = cholesky(matrix, size, size, 0, &call.control)
+        if rank == size:
+            solve_cholesky(matrix, size, size, vector)
+    call.finish(CANCELLED if rank < 0 else OK)
+    return rank == size

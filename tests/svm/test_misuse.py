@@ -168,4 +168,4 @@ def test_a_nu_that_leaves_no_margin_is_raised_until_one_is_left(rng):
         model = NuSVC(nu=0.1, kernel="linear").fit(X, y)
     assert model.score(X, y) >= np.mean((X[:, 0] > 0) == y) - 0.02
     with pytest.raises(ValueError, match="no larger nu"):
-        NuSVC().fit(np.vstack([X, X]), np.append(y, ~y))
+        NuSVC(kernel="linear").fit(np.vstack([X, X]), np.append(y, ~y))
