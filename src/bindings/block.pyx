@@ -3,12 +3,13 @@
 from libc.stdint cimport int64_t
 from libc.string cimport memset
 
-from ..fit.choice cimport Attempt, open_space, solve_dual
+from ..fit.choice cimport Attempt, open_space, solve_dual, training_points
 from ..fit.svm_types cimport SMO, SvmSettings
 from ..kernels.function cimport PRECOMPUTED
+from ..kernels.tiles cimport Points
 from ..runtime.arena cimport Arena, close_arena, new_arena
 from ..runtime.matrix cimport is_sparse
-from ..runtime.status cimport CANCELLED, OK, Status
+from ..runtime.status cimport CANCELLED, NO_MEMORY, OK, Status
 from ..solvers.checked cimport Space
 from ..solvers.dual cimport Certificate, Dual, Limits
 from ..solvers.linalg cimport cholesky, solve_cholesky
@@ -39,15 +40,18 @@ def solve_block(
     cdef Certificate certificate
     cdef Space space
     memset(&settings, 0, sizeof(SvmSettings))
-    settings.kernel.kind, settings.shrinking, certificate.iterations = PRECOMPUTED, True, 0
+    settings.kernel.kind, certificate.iterations = PRECOMPUTED, 0
     cdef Limits limits = Limits(tol, max_iter, memory)
-    cdef Attempt attempt = Attempt(
-        &settings, &space, &dual, limits, NULL, &certificate, SMO, False, &call.control
-    )
     cdef Arena arena = new_arena()
-    cdef Status status
+    cdef Points points = training_points(&settings, &table.matrix, &arena)
+    cdef Attempt attempt = Attempt(
+        &settings, &space, &points, NULL, &dual, limits, NULL, &certificate, SMO, False,
+        &call.control,
+    )
+    cdef Status status = NO_MEMORY
     with nogil:
-        status = open_space(&settings, &table.matrix, False, &space, &arena, &call.control)
+        if not arena.failed:
+            status = open_space(points, True, False, &space, &arena, &call.control)
         if status == OK:
             status = solve_dual(&attempt)
         close_arena(&arena)
