@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from polysep._checks import check_table, is_sparse
-from polysep._core.bindings.svm import Predictor
 from polysep._estimator import available_if
 from polysep._formats.machine import COUPLING_TOLERANCE, LEAST_CHANCE, pair_signs
 from polysep._parameters import check_integer
@@ -15,7 +14,7 @@ from polysep._svm.base import BaseSVM
 from polysep._svm.classifiers import SVC, BaseSVC, NuSVC, _wants_probability
 from polysep._svm.model import map_decisions
 from polysep._svm.one_class import OneClassSVM
-from polysep._svm.predictors import pair_numbers
+from polysep._svm.predictors import AnyPredictor, pair_numbers
 from polysep._svm.regressors import SVR, NuSVR
 from polysep._threads import thread_count
 
@@ -34,7 +33,7 @@ class Imported(BaseSVM):
         self.__class__ = type(self).__bases__[-1]
         self._finish(*arguments)
 
-    def _pack(self) -> Predictor:
+    def _pack(self) -> AnyPredictor:
         if self._kernel[0] == "precomputed":
             return super()._pack()
         return widened(self, type(self).__bases__[-1])._pack()
