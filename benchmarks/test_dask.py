@@ -19,7 +19,7 @@ import pytest
 from dask_ml.ensemble import BlockwiseVotingClassifier
 from dask_ml.wrappers import Incremental
 from datasets import load
-from distributed import Client, LocalCluster, get_worker
+from distributed import Client, LocalCluster, get_worker, wait
 from sklearn import svm
 from sklearn.linear_model import SGDClassifier
 
@@ -29,6 +29,7 @@ ROWS = int(float(os.environ.get("POLYSEP_DASK_ROWS", "1e8")))
 PARTITION_ROWS = 250_000
 LEAST_MEMORY = 300e6  # of a worker, which matters only below the full size
 MOST_PASSES = 15
+TRIM_OPTION = "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_"
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -80,8 +81,10 @@ def loopback_bytes():
 
 @contextlib.contextmanager
 def cluster(workers, memory):
+    # Keeping freed memory is quicker, but the smallest workers have none to spare.
+    is_roomy = not memory or memory / workers > 1.5 * LEAST_MEMORY
     with (
-        dask.config.set({"distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None}),
+        dask.config.set({TRIM_OPTION: None} if is_roomy else {}),
         LocalCluster(
             n_workers=workers,
             threads_per_worker=1,
@@ -94,14 +97,17 @@ def cluster(workers, memory):
     ):
         if memory:  # dask.array would load dask-ml's `sparse`, and Numba with it, into the limit
             client.run(lambda: sys.modules.setdefault("sparse"))
-        client.run(lambda: polysep.SVC and da.Array and None)  # imports are not timed
+        else:  # the short jobs, in which imports would show
+            polysep.SVC().fit(da.eye(8, chunks=1), [0, 1] * 4)
         yield client
 
 
-def on_cluster(model, table, workers, memory, **options):
+def on_cluster(model, table, workers, memory, persist=False, **options):
     """Fits the model, and returns the seconds, the passes, the workers' peak and a report."""
-    table = table.map_blocks(counted, meta=np.empty((0, 0)))
     with cluster(workers, memory) as client:
+        if persist:
+            wait(table := table.persist())
+        table = table.map_blocks(counted, meta=np.empty((0, 0)))
         processes = client.run(os.getpid)
         peak_memory()
         resident, moved, began = peak_memory(), loopback_bytes(), time.perf_counter()
@@ -182,11 +188,11 @@ def test_rbf_on_skin(remark):
     remark(f"RBF SVC, Skin, {fit_in_memory(whole, rows)}")
     for workers in (1, 2):
         model = polysep.SVC()
-        remark(f"RBF SVC, Skin, {on_cluster(model, table, workers, None)[-1]}")
+        remark(f"RBF SVC, Skin, {on_cluster(model, table, workers, None, persist=True)[-1]}")
         np.testing.assert_allclose(model.dual_objective_, whole.dual_objective_, rtol=1e-5)
 
     peer = BlockwiseVotingClassifier(svm.SVC(cache_size=2000), classes=np.unique(y))
-    report = on_cluster(peer, table, 2, None)[-1]
+    report = on_cluster(peer, table, 2, None, persist=True)[-1]
     votes = np.mean([machine.predict(X[:20_000]) for machine in peer.estimators_], axis=0)
     theirs = np.mean((votes > 0.5) == y[:20_000])
     remark(
