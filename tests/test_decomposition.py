@@ -189,3 +189,11 @@ def test_a_timestamp_column_changes_no_linear_model(rng, shape, solver, form):
     expected = model.fit(X, y).decision_function(X)
     found = model.fit(form(shifted), y).decision_function(form(shifted))
     np.testing.assert_allclose(found, expected, atol=1e-3)
+
+
+@pytest.mark.filterwarnings("ignore::polysep.ConvergenceWarning")
+def test_a_small_nu_is_solved_again_after_a_takeover(rng):
+    X, y = noisy(rng, 150, 2, noise=1.0)
+    X[0] *= 30
+    model = polysep.NuSVC(nu=0.05).fit(X, y)
+    assert model.score(X, y) > 0.6

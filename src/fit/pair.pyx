@@ -14,12 +14,13 @@ from ..runtime.status cimport (
 from ..solvers.dual cimport Certificate, Dual
 from .choice cimport TINY, Attempt, first_solver, solve_dual
 from .reduction cimport Reduction, find_contradiction, list_terms, nu_margin, reduce_pair
-from .svm_types cimport C_SVC, NU_SVC, ONE_CLASS, Expansion
+from .svm_types cimport C_SVC, NU_SVC, ONE_CLASS, Expansion, SolverKind
 
 
 cdef Status solve_nu_svc(Attempt* attempt) noexcept nogil:
     """Tightens the tolerance until it holds on the scale where the margins are at ±1."""
     cdef double tol = attempt.limits.tol, margin, noise
+    cdef SolverKind first = attempt.solver
     cdef Status status = solve_dual(attempt)
     while has_result(status):
         margin = nu_margin(attempt.certificate)
@@ -33,6 +34,7 @@ cdef Status solve_nu_svc(Attempt* attempt) noexcept nogil:
         if attempt.limits.tol < 1e-13:
             return DEGENERATE
         attempt.limits.tol = max(0.8 * tol * margin, 0.003 * attempt.limits.tol)
+        attempt.solver = first  # the one that took over may not be able to start
         status = solve_dual(attempt)
     return status
 
