@@ -7,14 +7,14 @@ from libc.stdint cimport INT32_MAX, int32_t, int64_t
 from libc.stdlib cimport calloc, free
 from libc.string cimport memcpy, memmove
 
-cimport polysep._core.fit.predict as predict
-cimport polysep._core.fit.svm as svm
-cimport polysep._core.fit.svm_types as svm_types
+cimport polysep._core.fit.svm.predict as predict
+cimport polysep._core.fit.svm.svm as svm
+cimport polysep._core.fit.svm.svm_types as svm_types
 cimport polysep._core.fit.polynomial.boundary as boundary
 cimport polysep._core.fit.polynomial.formulas as formulas
 cimport polysep._core.fit.polynomial.model as polynomial
 
-from ..fit.gamma cimport scale_gamma
+from ..fit.svm.gamma cimport scale_gamma
 from ..fit.gram cimport fill_gram
 from ..fit.polynomial.sample cimport Data
 from ..kernels.function cimport Kernel, KernelKind

@@ -3,14 +3,14 @@
 from libc.stdint cimport int64_t
 from libc.string cimport memset
 
-from ..fit.choice cimport Attempt, open_space, solve_dual, training_points
-from ..fit.svm_types cimport SMO, SvmSettings
+from ..fit.svm.choice cimport Attempt, open_space, solve_dual, training_points
+from ..fit.svm.svm_types cimport SMO, SvmSettings
 from ..kernels.function cimport PRECOMPUTED
 from ..kernels.tiles cimport Points
 from ..runtime.arena cimport Arena, close_arena, new_arena
 from ..runtime.matrix cimport is_sparse
 from ..runtime.status cimport CANCELLED, NO_MEMORY, OK, Status
-from ..solvers.checked cimport Space
+from ..solvers.decomposition.checked cimport Space
 from ..solvers.dual cimport Certificate, Dual, Limits
 from ..solvers.linalg cimport cholesky, solve_cholesky
 from .bridge cimport Borrowed, Call, doubles_of, indices_of

@@ -3,7 +3,7 @@
 from ..runtime.matrix cimport Matrix, dense_item, is_sparse
 from ..runtime.status cimport Status
 from ..solvers.hinge_sum cimport PANEL, Effort, HingeSum, Optimum
-from ..solvers.interior cimport minimise_hinge_sum
+from ..solvers.interior.interior cimport minimise_hinge_sum
 from .bridge cimport Borrowed, Call, doubles_of
 
 import numpy as np

@@ -1,6 +1,6 @@
 """Scores and probabilities of classes from the decision values of their pairs."""
 
-from ..fit.pairwise cimport HeldOut, couple_rows, fit_sigmoids, score_row
+from ..fit.svm.pairwise cimport HeldOut, couple_rows, fit_sigmoids, score_row
 from ..kernels.probability cimport Coupling
 from ..runtime.status cimport Status
 from .bridge cimport Call, doubles_of, indices_of

@@ -1,13 +1,13 @@
-"""Support vector machines for Python. The layouts are those of fit/svm_types.pxd."""
+"""Support vector machines for Python. The layouts are those of fit/svm/svm_types.pxd."""
 
 from libc.stdint cimport int64_t
 from libc.string cimport memcpy
 
-from ..fit.gamma cimport scale_gamma as find_scale_gamma
-from ..fit.predict cimport Predictor as Packed
-from ..fit.predict cimport open_predictor, predict_svm
-from ..fit.svm cimport fit_svm as fit_model
-from ..fit.svm_types cimport (
+from ..fit.svm.gamma cimport scale_gamma as find_scale_gamma
+from ..fit.svm.predict cimport Predictor as Packed
+from ..fit.svm.predict cimport open_predictor, predict_svm
+from ..fit.svm.svm cimport fit_svm as fit_model
+from ..fit.svm.svm_types cimport (
     EXTERNAL,
     ONE_CLASS,
     SVR,

@@ -5,7 +5,7 @@ from ...runtime.arena cimport close_arena, new_arena, take_doubles, take_zeroed
 from ...runtime.control cimport should_stop
 from ...runtime.matrix cimport Matrix
 from ...runtime.status cimport CANCELLED, NO_MEMORY, OK, OVERFLOWED, STALLED, has_result
-from ...solvers.interior cimport Effort, HingeSum, Optimum, minimise_hinge_sum
+from ...solvers.interior.interior cimport Effort, HingeSum, Optimum, minimise_hinge_sum
 from ...solvers.linalg cimport dot, solve_upper
 from .factor cimport Factor, drop_dependent, factor_sample
 from .model cimport evaluate, list_terms

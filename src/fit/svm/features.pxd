@@ -1,0 +1,23 @@
+# Solves a dual through its primal, where the kernel has a short explicit feature map.
+
+from ...kernels.function cimport Kernel
+from ...runtime.control cimport Control
+from ...runtime.matrix cimport Matrix
+from ...runtime.status cimport Status
+from ...solvers.dual cimport Certificate, Dual, Limits
+
+
+# The length of the feature map, or -1 if there is none or it is too long to use.
+cdef Py_ssize_t feature_count(const Kernel* kernel, Py_ssize_t columns) noexcept nogil
+
+# For the linear kernel, `coef` receives w unless it is NULL. After NOT_SEPARABLE, dual.beta is
+# non-zero on just the rows that prove it.
+cdef Status solve_with_features(
+    const Kernel* kernel,
+    const Matrix* X,
+    Dual* dual,
+    const Limits* limits,
+    double* coef,
+    Certificate* out,
+    Control* control,
+) noexcept nogil

@@ -1,0 +1,111 @@
+from libc.math cimport fabs, isinf
+
+from ...kernels.function cimport LINEAR
+from ...runtime.arena cimport take_doubles
+from ...runtime.status cimport (
+    DEGENERATE,
+    ITERATION_LIMIT,
+    NO_MEMORY,
+    NOT_SEPARABLE,
+    OK,
+    STALLED,
+    has_result,
+)
+from ...solvers.dual cimport Certificate, Dual
+from .choice cimport TINY, Attempt, first_solver, solve_dual
+from .reduction cimport Reduction, find_contradiction, list_terms, nu_margin, reduce_pair
+from .svm_types cimport C_SVC, NU_SVC, ONE_CLASS, Expansion, SolverKind
+
+
+cdef Status solve_nu_svc(Attempt* attempt) noexcept nogil:
+    """Tightens the tolerance until it holds on the scale where the margins are at ±1."""
+    cdef double tol = attempt.limits.tol, margin, noise
+    cdef SolverKind first = attempt.solver
+    cdef Status status = solve_dual(attempt)
+    while has_result(status):
+        margin = nu_margin(attempt.certificate)
+        if status == ITERATION_LIMIT:
+            return status
+        if status != OK or attempt.certificate.violation <= tol * margin:
+            noise = 1e-13 * fabs(attempt.certificate.bias[0])
+            if status == STALLED:
+                noise = max(noise, attempt.certificate.violation)
+            return status if margin > noise else DEGENERATE
+        if attempt.limits.tol < 1e-13:
+            return DEGENERATE
+        attempt.limits.tol = max(0.8 * tol * margin, 0.003 * attempt.limits.tol)
+        attempt.solver = first  # the one that took over may not be able to start
+        status = solve_dual(attempt)
+    return status
+
+
+cdef void rescale(Certificate* certificate, const Dual* dual, double scale) noexcept nogil:
+    """Restates a ν-SVC certificate as that of the C-SVC with the same solution."""
+    cdef double total = 0
+    cdef Py_ssize_t i
+    for i in range(dual.size):
+        total += fabs(dual.beta[i])
+    certificate.violation *= scale
+    certificate.gap *= scale * scale
+    certificate.norm_squared *= scale * scale
+    certificate.objective = scale * total - 0.5 * certificate.norm_squared
+
+
+cdef Status fit_pair(Fit* fit, Py_ssize_t number, Arena* arena) noexcept nogil:
+    cdef const SvmSettings* settings = fit.training.settings
+    cdef const Matrix* X = fit.training.data.X
+    cdef Expansion* expansion = &fit.model.expansion
+    cdef Certificate* certificate = &fit.model.certificates[number]
+    cdef Pair* pair = &fit.pairs[number]
+    cdef Reduction reduction
+    cdef Status status = reduce_pair(
+        &fit.training, pair.groups[0], pair.groups[1], &reduction, arena
+    )
+    if status != OK:
+        return status
+    cdef Attempt attempt = Attempt(
+        &fit.solving,
+        &fit.space,
+        &fit.source,
+        fit.shared_rows,
+        &reduction.dual,
+        settings.limits,
+        NULL,
+        certificate,
+        first_solver(&fit.solving, X, reduction.dual.size),
+        fit.training.examples.count <= TINY,
+        fit.control,
+    )
+    attempt.limits.memory = fit.pair_memory
+    if expansion.coef != NULL:
+        attempt.coef = expansion.coef + number * X.columns
+    elif settings.kernel.kind == LINEAR:
+        attempt.coef = take_doubles(arena, X.columns)
+    if arena.failed:
+        return NO_MEMORY
+
+    cdef bint is_hard = settings.formulation == C_SVC and isinf(settings.C)
+    if is_hard and find_contradiction(&fit.training, &reduction):
+        status = NOT_SEPARABLE
+    else:
+        status = solve_nu_svc(&attempt) if settings.formulation == NU_SVC else solve_dual(&attempt)
+
+    cdef double scale = 1
+    cdef Py_ssize_t j
+    if settings.formulation == NU_SVC and has_result(status):
+        # A fit that max_iter cut short may have no margin yet.
+        scale = 1 / nu_margin(certificate) if nu_margin(certificate) > 1e-100 else 1
+        rescale(certificate, &reduction.dual, scale)
+    if reduction.groups[0] != pair.groups[0]:
+        scale = -scale
+    if has_result(status):
+        fit.model.solvers[number] = attempt.solver
+        expansion.intercept[number] = scale * 0.5 * (certificate.bias[0] + certificate.bias[1])
+        if settings.formulation == ONE_CLASS and status == OK:
+            # Rows on the edge belong inside, or the solver's error would choose their side.
+            expansion.intercept[0] += certificate.violation + 1e-13 * fabs(certificate.bias[0])
+        for j in range(X.columns if expansion.coef != NULL else 0):
+            attempt.coef[j] *= scale
+    if has_result(status) or status == NOT_SEPARABLE:
+        pair.terms = list_terms(&fit.training, &reduction, scale, &pair.arena)
+    return NO_MEMORY if pair.arena.failed else status

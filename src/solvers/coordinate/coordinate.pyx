@@ -1,0 +1,283 @@
+"""The dual of dual.pxd for the linear kernel, K(x, z) = x·z, on wide and sparse data.
+
+With w = Σ β_i x_i at hand, a step on one multiplier costs a pass over one row. A single multiplier
+cannot move while the sum is fixed, so the sum enters through an augmented Lagrangian,
+
+    maximise  Σ target_i β_i − ½ ‖w‖² − bias × excess − ½ penalty × excess²,
+
+where the excess is how far the sum is off. After each round bias += penalty × excess, which drives
+the excess to zero and leaves the bias unpenalised. A round looks at all residuals, sweeps over the
+multipliers that may move, and then over the few that moved most. The answer is certified only
+after the sum has been restored and w recomputed.
+"""
+
+from libc.math cimport INFINITY, ceil, copysign, exp, fabs, isfinite, isinf, log, sqrt
+from libc.stdint cimport int64_t
+from libc.string cimport memset
+
+from ...kernels.coordinate cimport Variable, coordinate_kernels, row_cost
+from ...runtime.arena cimport Arena, close_arena, new_arena, take, take_doubles, take_indices
+from ...runtime.control cimport report
+from ...runtime.status cimport (
+    CANCELLED,
+    ITERATION_LIMIT,
+    NO_MEMORY,
+    OK,
+    OVERFLOWED,
+    STALLED,
+    has_result,
+)
+from .balance cimport restore_sums
+from ..dual cimport certify
+from .linear_rows cimport combine_rows, export_weights, find_residuals, gather_rows
+from .sweeps cimport Ascent, Round, group_of, run_round
+
+
+cdef struct Errors:
+    double worst
+    double typical  # the root mean square over the variables that have one
+
+
+cdef struct Schedule:
+    double goal  # the error at which to try for a certificate
+    double sweeps  # in the next round
+    double least_penalty
+    double drift  # of the bias in the last round
+    double excess  # a round ago, in the group that drifted most
+    # The best error must halve each time the work doubles.
+    double best
+    double due_error
+    double due_work
+
+
+cdef Status prepare(Ascent* ascent, const Matrix* X, Arena* arena) noexcept nogil:
+    cdef const Dual* dual = ascent.dual
+    cdef Py_ssize_t i
+    cdef Status status = gather_rows(X, dual, &ascent.rows, arena, ascent.control)
+    if status != OK:
+        return status
+    ascent.w = take_doubles(arena, ascent.rows.width)
+    ascent.shift = take_doubles(arena, 2 * ascent.rows.width)
+    ascent.residual = take_doubles(arena, dual.size)
+    ascent.curvature = take_doubles(arena, dual.size)
+    ascent.travel = take_doubles(arena, dual.size)
+    ascent.member = take_indices(arena, dual.size)
+    ascent.order = take_indices(arena, dual.size)
+    ascent.variables = <Variable*> take(arena, dual.size, sizeof(Variable))
+    if arena.failed:
+        return NO_MEMORY
+    for i in range(dual.size):
+        ascent.total[group_of(dual, i)] += dual.beta[i]
+        ascent.curvature[i] = coordinate_kernels().norm_squared(ascent.rows.row + i)
+        if not isfinite(ascent.curvature[i]):
+            return OVERFLOWED
+    return OK
+
+
+cdef Status certify_afresh(Ascent* ascent, Certificate* out) noexcept nogil:
+    cdef const Dual* dual = ascent.dual
+    cdef double total = ascent.total[0] + ascent.total[1]
+    if not (
+        combine_rows(&ascent.rows, dual.beta, total, ascent.w, ascent.control)
+        and find_residuals(&ascent.rows, dual.target, ascent.w, ascent.residual, ascent.control)
+    ):
+        return CANCELLED
+    certify(dual, ascent.residual, out)
+    return OK if isfinite(out.violation) else OVERFLOWED
+
+
+cdef Status settle(Ascent* ascent, Certificate* out) noexcept nogil:
+    cdef Status status = restore_sums(ascent)
+    ascent.work += ascent.rows.cost
+    return certify_afresh(ascent, out) if status == OK else status
+
+
+cdef inline double pressure(const Ascent* ascent, Py_ssize_t i) noexcept nogil:
+    """How hard a variable is pushed to move; negative if it is held against a bound."""
+    cdef double beta = ascent.dual.beta[i], bound = ascent.dual.bound[i]
+    cdef double slope = ascent.residual[i] - ascent.bias[group_of(ascent.dual, i)]
+    cdef double outward = slope * copysign(1, bound)
+    return max(outward - 1e300 * (beta == bound), -outward - 1e300 * (beta == 0))
+
+
+cdef Errors measure(const Ascent* ascent) noexcept nogil:
+    cdef double worst = 0, squares = 0, error
+    cdef Py_ssize_t i, count = 0
+    for i in range(ascent.dual.size):
+        error = max(pressure(ascent, i), 0.0)
+        worst = max(worst, error)
+        squares += error * error
+        count += error > 0
+    return Errors(worst, sqrt(squares / max(count, 1)))
+
+
+cdef void choose_unsettled(Ascent* ascent, double reach) noexcept nogil:
+    cdef Py_ssize_t i, size = 0
+    for i in range(ascent.dual.size):
+        ascent.member[size] = i
+        size += pressure(ascent, i) >= -reach
+    ascent.size = size
+
+
+cdef double keep_travellers(Ascent* ascent) noexcept nogil:
+    """Narrows the working set to those that moved most, and returns the cost of sweeping them.
+
+    They span the slow directions, such as a long row that appears under both labels.
+    """
+    cdef Py_ssize_t i, k, size = 0
+    cdef double threshold = 0, cost = 0
+    for k in range(ascent.size):
+        threshold += ascent.travel[k]
+    threshold *= 2.0 / ascent.size
+    for k in range(ascent.size):
+        if ascent.travel[k] > threshold:
+            i = ascent.member[size] = ascent.member[k]
+            size += 1
+            cost += row_cost(ascent.rows.row + i)
+    ascent.size = size
+    return cost
+
+
+cdef bint improve(Ascent* ascent, Errors errors, Schedule* schedule) noexcept nogil:
+    # Far below the present error, a working set chosen now would be out of date.
+    cdef double goal = max(schedule.goal / 2, errors.worst / 64)
+    cdef double reach = errors.typical / 3, before = ascent.work
+    cdef Py_ssize_t i, k
+    choose_unsettled(ascent, reach)
+    if not run_round(ascent, Round(schedule.sweeps, 2 * ascent.rows.cost, goal, reach)):
+        return False
+    # Each round restarts the momentum, and the best length is not known, so it keeps growing.
+    schedule.sweeps *= 1.25
+    cdef double work = (ascent.work - before) / 3
+    if not 0 < keep_travellers(ascent) * schedule.sweeps < work / 3:
+        return True
+    for k in range(ascent.size):
+        i = ascent.member[k]
+        ascent.residual[i] = (
+            ascent.dual.target[i] - coordinate_kernels().dot(ascent.rows.row + i, ascent.w)
+        )
+    return run_round(ascent, Round(1, work, goal, INFINITY))
+
+
+cdef void move_bias(Ascent* ascent, Schedule* schedule) noexcept nogil:
+    cdef int group
+    schedule.drift = 0
+    for group in range(2):
+        ascent.bias[group] += ascent.penalty * ascent.excess[group]
+        schedule.drift = max(schedule.drift, ascent.penalty * fabs(ascent.excess[group]))
+
+
+cdef void adapt_penalty(Ascent* ascent, Errors errors, Schedule* schedule) noexcept nogil:
+    """A large penalty shortens every step, so it is raised only while the bias lags behind."""
+    cdef double excess = ascent.excess[fabs(ascent.excess[1]) > fabs(ascent.excess[0])]
+    cdef bint persists = excess * schedule.excess > 0.2 * schedule.excess * schedule.excess
+    if persists and schedule.drift > errors.typical:
+        ascent.penalty *= 4
+    else:
+        ascent.penalty = max(schedule.least_penalty, ascent.penalty / 2)
+    schedule.excess = excess
+
+
+cdef Schedule first_schedule(const Ascent* ascent, double tol, double violation) noexcept nogil:
+    cdef const Dual* dual = ascent.dual
+    cdef double logs = 0, room = 0, width = ascent.rows.width, cost = ascent.rows.cost
+    cdef Py_ssize_t i, counted = 0, stride = 1 + dual.size // 512
+    for i in range(dual.size):
+        room += fabs(dual.bound[i])
+        if i % stride == 0 and ascent.curvature[i] > 0:
+            logs += log(ascent.curvature[i])
+            counted += 1
+    # Wait about as long as a factorising solver would take, within reason.
+    cdef double passes = 0 if isinf(room) else dual.size * width * width / (4 * cost)
+    return Schedule(
+        goal=0.6 * tol,
+        sweeps=5,
+        # With tight bounds the excess is small, and must still be able to move the bias.
+        least_penalty=max(0.15 * exp(logs / max(counted, 1)), 4 * violation / room),
+        drift=0,
+        excess=0,
+        best=INFINITY,
+        due_error=INFINITY,
+        due_work=max(min(max(passes, 300.0), 3000.0) * cost, 5e7) / 2,
+    )
+
+
+cdef bint has_stalled(Schedule* schedule, double error, double work) noexcept nogil:
+    schedule.best = min(schedule.best, error)
+    if work < schedule.due_work:
+        return False
+    if not schedule.best < schedule.due_error:
+        return True
+    schedule.due_error, schedule.due_work = schedule.best / 2, 2 * work
+    return False
+
+
+cdef inline bint is_solved(const Certificate* out, double tol, double goal) noexcept nogil:
+    # Many free multipliers, each within tol, can add up to a poor primal objective.
+    return out.violation <= tol and (out.gap <= tol / 2 * fabs(out.objective) or goal < tol / 100)
+
+
+cdef Status ascend(Ascent* ascent, double tol, Certificate* out) noexcept nogil:
+    cdef const Dual* dual = ascent.dual
+    cdef Status status = certify_afresh(ascent, out)
+    if status != OK or is_solved(out, tol, tol):
+        return status
+    cdef Schedule schedule = first_schedule(ascent, tol, out.violation)
+    cdef double error
+    ascent.bias[0], ascent.bias[1] = out.bias[0], out.bias[1]
+    ascent.penalty = schedule.least_penalty
+    cdef Errors errors = measure(ascent)
+    while ascent.work < ascent.most_work:
+        if not improve(ascent, errors, &schedule):
+            return CANCELLED
+        move_bias(ascent, &schedule)
+        if not find_residuals(&ascent.rows, dual.target, ascent.w, ascent.residual, ascent.control):
+            return CANCELLED
+        ascent.work += ascent.rows.cost
+        errors = measure(ascent)
+        error = errors.worst + schedule.drift
+        report(ascent.control, "coordinate", passes_made(ascent), error)
+        adapt_penalty(ascent, errors, &schedule)
+        if error <= schedule.goal:
+            status = settle(ascent, out)
+            if status != OK or is_solved(out, tol, schedule.goal):
+                return status
+            schedule.goal /= 4
+            errors = measure(ascent)
+        if has_stalled(&schedule, error, ascent.work):
+            break
+    cdef Status failure = STALLED if ascent.work < ascent.most_work else ITERATION_LIMIT
+    status = settle(ascent, out)
+    return failure if status == OK and out.violation > tol else status
+
+
+cdef inline int64_t passes_made(const Ascent* ascent) noexcept nogil:
+    return <int64_t> ceil(min(ascent.work, ascent.most_work) / ascent.rows.cost)
+
+
+cdef void add_offset(const Ascent* ascent, double offset, Certificate* out) noexcept nogil:
+    """Moves a certificate from centred rows to the caller's, whose residuals are `offset` less."""
+    cdef double total = ascent.total[0] + ascent.total[1]
+    out.bias[0] -= offset
+    out.bias[1] -= offset
+    out.norm_squared += total * offset
+    out.objective -= 0.5 * total * offset
+
+
+cdef Status solve_coordinate(
+    const Matrix* X, Dual* dual, const Limits* limits, double* coef, Certificate* out,
+    Control* control,
+) noexcept nogil:
+    cdef Arena arena = new_arena()
+    cdef Ascent ascent
+    memset(&ascent, 0, sizeof(Ascent))
+    ascent.dual, ascent.control = dual, control
+    cdef Status status = prepare(&ascent, X, &arena)
+    if status == OK:
+        ascent.most_work = INFINITY if limits.max_iter < 0 else limits.max_iter * ascent.rows.cost
+        status = ascend(&ascent, limits.tol, out)
+        out.iterations += passes_made(&ascent)
+    if has_result(status):
+        add_offset(&ascent, export_weights(&ascent.rows, ascent.w, coef, X.columns), out)
+    close_arena(&arena)
+    return status
