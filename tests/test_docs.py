@@ -16,7 +16,7 @@ def examples(name):
     return re.findall(r"^```python\n(.*?)^```", PAGES[name].read_text("utf-8"), re.M | re.S)
 
 
-@pytest.mark.parametrize("name", filter(examples, PAGES))
+@pytest.mark.parametrize("name", [name for name in PAGES if examples(name)])
 def test_examples_run(name, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     (tmp_path / "page.py").write_text("\n".join(examples(name)), "utf-8")

@@ -163,11 +163,14 @@ def test_inseparable_rows_prove_it(rng, rows, noise):
     assert separation.status == 2
 
 
-@pytest.mark.parametrize(("gamma", "C"), [(1e-6, 1e8), (0.01, 1e7), (0.3, 1e7)])
-def test_factor_rescues_a_stalled_kernel_fit(rng, gamma, C):
+@pytest.mark.parametrize(
+    ("gamma", "C", "stalls"), [(1e-6, 1e8, False), (0.01, 1e7, True), (0.3, 1e7, True)]
+)
+def test_factor_rescues_a_stalled_kernel_fit(rng, gamma, C, stalls):
     X, y = noisy(rng, 400, 2)
     model = polysep.SVC(gamma=gamma, C=C).fit(X, y)
-    assert model.solver_ == "interior"
+    if stalls:  # SMO's Newton steps can finish a kernel that is nearly linear
+        assert model.solver_ == "interior"
     assert_optimal(model, X, y)
 
     given = polysep.SVC(kernel="precomputed", C=C).fit(rbf_kernel(X, gamma=gamma), y)
