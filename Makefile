@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+export PATH := $(abspath $(BIN)):$(PATH)
 CYTHON_SOURCES := $(shell find src polysep examples -name '*.pyx' -o -name '*.pxd' -o -name '*.pxi')
 
 .PHONY: demo test lint test-wheel test-variant sanitize bench build clean
