@@ -197,3 +197,11 @@ def test_a_small_nu_is_solved_again_after_a_takeover(rng):
     X[0] *= 30
     model = polysep.NuSVC(nu=0.05).fit(X, y)
     assert model.score(X, y) > 0.6
+
+
+@pytest.mark.parametrize("shape", [(500, 5, 1.0), (300, 120, 0.1), (200, 3000, 0.015)])
+def test_a_lone_row_among_many_classes(rng, shape):
+    X, y = noisy(rng, *shape, classes=12)
+    model = SVC(decision_function_shape="ovo").fit(X, y)
+    rows = [model.decision_function(X[[i]])[0] for i in range(5)]
+    np.testing.assert_allclose(rows, model.decision_function(X)[:5], atol=1e-12)

@@ -7,6 +7,7 @@ from ...runtime.control cimport Control
 from ...runtime.matrix cimport Matrix
 from ...runtime.status cimport Status
 from .svm_types cimport Expansion
+from .terms cimport PairTerms
 
 
 # It points into itself, so it must stay where it was opened. Any number of threads may share it.
@@ -20,6 +21,7 @@ cdef struct Predictor:
     Points points
     Panels panels
     Sink sink
+    PairTerms terms  # with many classes; otherwise it has no pairs
     # For two RBF classes, float32 values that are further than `doubt` from 0 have float64's sign.
     double doubt  # 0 if there is no float32 form
     Panels quick_panels

@@ -2,7 +2,7 @@ from libc.math cimport fabs, isfinite
 from libc.string cimport memset
 
 from ...kernels.function cimport PRECOMPUTED, RBF
-from ...kernels.tiles cimport MIX, SUM, new_sink, round_up, tile_kernels
+from ...kernels.tiles cimport MIX, STORE, SUM, new_sink, round_up, tile_kernels
 from ...runtime.arena cimport close_arena, new_arena, take_doubles, take_indices, take_zeroed
 from ...runtime.control cimport should_stop
 from ...runtime.matrix cimport is_sparse, read_row
@@ -13,10 +13,12 @@ from ...solvers.linalg cimport dot
 from ...solvers.points cimport new_points, rounding_of_value
 from .compress cimport compressed
 from .svm_types cimport coef_row, coef_rows, pair_count
+from .terms cimport list_pair_terms, sum_pair_terms
 
 
 cdef enum:
     BATCH_ITEMS = 1 << 18
+    MANY_CLASSES = 10
 
 
 cdef void pack_quick(
@@ -68,6 +70,8 @@ cdef bint pack_vectors(const Expansion* expansion, Predictor* out) noexcept nogi
                 )
             lane, vector = lane + 1, min(vector + 1, stop)
     out.sink.weights = weights
+    if out.groups >= MANY_CLASSES:
+        out.terms = list_pair_terms(expansion, ends, &out.arena)
     if out.groups == 2 and out.points.kernel.kind == RBF:
         pack_quick(expansion, index, out)
     return tile_kernels(False).pack(&out.points, index, lanes, &out.panels, &out.arena)
@@ -173,6 +177,20 @@ cdef Status signed_values(
     return status
 
 
+cdef Status lone_values(
+    Batch* batch, const Points* points, Arena* arena, Control* control
+) noexcept nogil:
+    cdef const Predictor* predictor = batch.predictor
+    cdef Py_ssize_t lanes = predictor.panels.count
+    cdef Sink sink = new_sink(STORE, take_doubles(arena, lanes), lanes, lanes)
+    if arena.failed:
+        return NO_MEMORY
+    cdef Status status = spread(&predictor.panels, points, NULL, 1, &sink, False, control)
+    if status == OK:
+        sum_pair_terms(&predictor.terms, <const double*> sink.out, batch.values)
+    return status
+
+
 cdef Status kernel_values(Batch* batch, Arena* arena, Control* control) noexcept nogil:
     cdef const Predictor* predictor = batch.predictor
     cdef Matrix rows = batch.X[0]
@@ -186,6 +204,8 @@ cdef Status kernel_values(Batch* batch, Arena* arena, Control* control) noexcept
     if points.stay_sparse:
         rows = compressed(&rows, arena)
     points.matrix = &rows
+    if batch.size == 1 and predictor.terms.pairs:
+        return lone_values(batch, &points, arena, control)
     sink.out = batch.values if sink.use == SUM else take_doubles(arena, batch.size * sink.stride)
     if arena.failed:
         return NO_MEMORY
