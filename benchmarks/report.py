@@ -51,11 +51,12 @@ def table(rows):
     for row in rows:
         over = "" if row["peer_finished"] else "over "
         missed = "" if ratio(row) >= row["target"] else ", **missed**"
+        times = f"{over}{ratio(row):.{2 if ratio(row) < 1 else 1}f}x"
         sizes = row["megabytes"], row["peer_megabytes"]
         memory = " / ".join("–" if size is None else f"{size:.0f}" for size in sizes)
         yield (
             f"| {row['job']} | {duration(row['seconds'])} "
-            f"| {row['peer']}, {over}{duration(row['peer_seconds'])} | {over}{ratio(row):.1f}x "
+            f"| {row['peer']}, {over}{duration(row['peer_seconds'])} | {times} "
             f"| {row['target']:.2g}x{missed} | {memory} | {row['note']} |"
         )
 
@@ -63,7 +64,7 @@ def table(rows):
 def groups_of(rows):
     groups = defaultdict(list)
     for row in rows:
-        if row["group"]:
+        if row["group"] and row["peer_finished"]:
             groups[row["group"]].append(ratio(row))
     return groups
 
@@ -126,7 +127,9 @@ def main():
             lines += [f"### {TITLES[name]}", "", *section(tests, most), ""]
     PAGE.write_text(PAGE.read_text("utf-8").partition(MARK)[0] + "\n".join(lines), "utf-8")
     rows = [row for tests in by_file.values() for test in tests for row in test["rows"]]
-    draw(groups_of(rows), ROOT / "docs/images/speed.png")
+    polynomial = [ratio(row) for test in by_file["test_polynomial"] for row in test["rows"]]
+    groups = ({TITLES["test_polynomial"]: polynomial} if polynomial else {}) | groups_of(rows)
+    draw(groups, ROOT / "docs/images/speed.png")
 
 
 if __name__ == "__main__":
