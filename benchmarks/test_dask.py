@@ -9,6 +9,7 @@ import re
 import sys
 import time
 from pathlib import Path
+from unittest import mock
 
 import cloudpickle
 import dask
@@ -35,6 +36,13 @@ TRIM_OPTION = "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_"
 @pytest.fixture(scope="module", autouse=True)
 def workers_need_not_import_this_file():
     cloudpickle.register_pickle_by_value(sys.modules[__name__])
+
+
+@pytest.fixture(scope="module", autouse=True)
+def one_thread_in_each_process():
+    """Starting a cluster sets this variable here too, and it must not outlast these benchmarks."""
+    with mock.patch.dict(os.environ, OMP_NUM_THREADS="1"):
+        yield
 
 
 def generate(number, columns):
