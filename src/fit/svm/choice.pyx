@@ -1,4 +1,3 @@
-from libc.float cimport DBL_EPSILON
 from libc.math cimport pow, sqrt
 from libc.stdint cimport int64_t
 from libc.string cimport memset
@@ -92,15 +91,12 @@ cdef void find_weights(Attempt* attempt) noexcept nogil:
         attempt.certificate.bias[i] -= dot(attempt.coef, source.centre, source.matrix.columns)
 
 
-cdef bint rounding_hides_the_answer(const Attempt* attempt) noexcept nogil:
-    """A check of kernel values that have lost the data to rounding proves nothing."""
-    cdef const Dual* dual = attempt.dual
-    cdef double squares = 0
-    cdef Py_ssize_t i
-    for i in range(0 if attempt.source.kernel.kind == RBF else dual.size):
-        if dual.beta[i] != 0:
-            squares += (dual.beta[i] * diagonal_value(&attempt.space.exact, dual.row[i])) ** 2
-    return DBL_EPSILON * sqrt(squares) > max(attempt.limits.tol, 1e-6)
+cdef Status accept(Attempt* attempt, Status claimed) noexcept nogil:
+    """Judges multipliers that have been through the float64 check."""
+    find_weights(attempt)
+    if attempt.certificate.violation <= attempt.limits.tol:
+        return OK
+    return ITERATION_LIMIT if claimed == ITERATION_LIMIT else STALLED
 
 
 cdef Limits what_is_left(const Attempt* attempt) noexcept nogil:
@@ -126,10 +122,7 @@ cdef Status run_smo(Attempt* attempt, int64_t patience, bint quick) noexcept nog
     attempt.solver = SMO
     if not has_result(status):
         return status
-    find_weights(attempt)
-    if attempt.certificate.violation <= attempt.limits.tol:
-        return STALLED if rounding_hides_the_answer(attempt) else OK
-    return STALLED if impatient else status
+    return accept(attempt, STALLED if impatient else status)
 
 
 cdef Status run_interior(Attempt* attempt) noexcept nogil:
@@ -149,12 +142,7 @@ cdef Status check_afresh(Attempt* attempt, Status claimed) noexcept nogil:
     cdef Status checked = certify_afresh(
         &attempt.space.exact, attempt.dual, attempt.certificate, attempt.control
     )
-    find_weights(attempt)
-    if checked != OK:
-        return checked
-    if attempt.certificate.violation <= attempt.limits.tol:
-        return STALLED if rounding_hides_the_answer(attempt) else OK
-    return ITERATION_LIMIT if claimed == ITERATION_LIMIT else STALLED
+    return accept(attempt, claimed) if checked == OK else checked
 
 
 cdef Status run_rescue(Attempt* attempt, double rank) noexcept nogil:

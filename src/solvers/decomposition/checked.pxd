@@ -12,7 +12,8 @@ cdef struct Space:
     bint shrinking
 
 
-# Decomposition, finished by a float64 check.
+# Decomposition, finished by a float64 check. Here and below, the violation includes the rounding of
+# the kernel sums where that is large, so it can exceed the tolerance although the status is OK.
 cdef Status solve_by_decomposition(
     const Space* space, Dual* dual, const Limits* limits, Certificate* out, Control* control
 ) noexcept nogil

@@ -6,7 +6,8 @@ it then has no part in the violation, the bias, the objective or the gap. If the
 search goes on from the corrected residuals, and in the end in float64.
 """
 
-from libc.math cimport INFINITY, fabs, isnan
+from libc.float cimport DBL_EPSILON
+from libc.math cimport INFINITY, fabs, isnan, sqrt
 from libc.stdint cimport INT64_MAX
 from libc.string cimport memcpy, memset
 
@@ -16,12 +17,15 @@ from ...runtime.status cimport ITERATION_LIMIT, NO_MEMORY, OK, OVERFLOWED, STALL
 from .decomposition cimport Plan, decompose
 from ..dual cimport can_fall, can_rise, certify
 from ..gram cimport kernel_self_sums, kernel_sums
+from ..points cimport diagonal_value
 from .level cimport Level, new_level
 
 
 cdef enum:
     QUICK_ROUNDS = 3
     ROUNDS = 8
+
+cdef double HARMLESS_ROUNDING = 1e-6  # in a residual, whatever the tolerance
 
 
 cdef struct Check:
@@ -183,12 +187,27 @@ cdef Status run_check(Check* check, const Level* search, Certificate* out) noexc
     return OVERFLOWED if isnan(out.violation) else OK
 
 
+cdef void allow_for_rounding(const Check* check, Certificate* out) noexcept nogil:
+    """A check on kernel values that have lost the data to rounding proves no more than that."""
+    cdef const Dual* dual = check.dual
+    cdef double squares = 0
+    cdef Py_ssize_t i
+    for i in range(dual.size):
+        if dual.beta[i] != 0:
+            squares += (dual.beta[i] * diagonal_value(check.points, dual.row[i])) ** 2
+    cdef double rounding = DBL_EPSILON * sqrt(squares)
+    if rounding > HARMLESS_ROUNDING:
+        out.violation = max(out.violation, rounding)
+
+
 cdef Status certify_afresh(
     const Points* points, const Dual* dual, Certificate* out, Control* control
 ) noexcept nogil:
     cdef Arena arena = new_arena()
     cdef Check check = new_check(points, dual, &arena, control)
     cdef Status status = NO_MEMORY if arena.failed else run_check(&check, NULL, out)
+    if status == OK:
+        allow_for_rounding(&check, out)
     close_arena(&arena)
     return status
 
@@ -272,6 +291,8 @@ cdef Status solve_by_decomposition(
     if not arena.failed:
         start_search(dual, &search)
         status = search_and_check(space, &plan, &search, &check, limits.tol, out)
+    if has_result(status):
+        allow_for_rounding(&check, out)
     out.iterations += plan.steps
     close_arena(&arena)
     return status
