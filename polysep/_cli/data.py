@@ -5,9 +5,7 @@ import os
 import re
 from typing import Any
 
-import numpy as np
-
-import polysep
+from polysep._checks import dense
 from polysep._cli.output import tell
 from polysep._tables.columns import find_features, find_label
 from polysep._tables.sheet import Sheet, list_lines
@@ -51,18 +49,18 @@ def read_sheet(args: argparse.Namespace) -> Sheet:
     return open_sheet(args.data, args.header, names, delimiter, args.sheet)
 
 
-def read_sparse(args: argparse.Namespace, first_index: int | None) -> tuple[Table, int]:
-    """A LIBSVM file as a table, and the index of its first feature."""
+def read_libsvm_table(
+    args: argparse.Namespace, first_index: int | None = None, least_columns: int = 0
+) -> tuple[Table, int]:
+    """A LIBSVM file as a table without names, and the index of its first feature."""
+    from polysep._formats.libsvm_data import read_entries
+
     for option in _TABLE_OPTIONS:
         if getattr(args, option) is not None:
             raise ValueError(f"--{option} is for tables, and {args.data} is a LIBSVM file")
-    try:
-        X, y = polysep.read_libsvm(args.data, zero_based=first_index == 0)
-    except ValueError:
-        if first_index is not None or not os.path.isfile(args.data):
-            raise
-        return read_sparse(args, 0)
-    return Table(X, whole_if_possible(y), [], "label"), int(first_index != 0)
+    entries = read_entries(args.data, None, "auto" if first_index is None else first_index == 0)
+    table = Table(entries.table(least_columns), whole_if_possible(entries.leading), [], "label")
+    return table, entries.first_index
 
 
 def tell_notes(table: Table) -> None:
@@ -80,7 +78,7 @@ def read_training_data(args: argparse.Namespace, labelled: bool) -> tuple[Table,
     """The data, and what `predict` must remember about their columns."""
     memo: dict[str, Any] = {}
     if is_libsvm(args):
-        table, memo["first_index"] = read_sparse(args, None)
+        table, memo["first_index"] = read_libsvm_table(args)
     else:
         with naming(args.data):
             sheet = read_sheet(args)
@@ -105,4 +103,4 @@ def read_training_data(args: argparse.Namespace, labelled: bool) -> tuple[Table,
 def column_ranges(X: Any) -> list[list[float]]:
     """Each column's least value, then each column's greatest."""
     ends = X.min(axis=0), X.max(axis=0)
-    return [(e if isinstance(e, np.ndarray) else e.toarray()).ravel().tolist() for e in ends]
+    return [dense(end).ravel().tolist() for end in ends]

@@ -4,10 +4,9 @@ import argparse
 import os
 from typing import Any
 
-import numpy as np
-
 import polysep
 from polysep._atomic import replacing
+from polysep._checks import dense
 from polysep._cli.output import check_outputs, say, tell
 from polysep._cli.saved import open_saved
 from polysep._summaries import innermost
@@ -85,7 +84,7 @@ def _latex(model: Any) -> str:
             "only a polynomial, or a linear SVM with at most two classes, has an equation short "
             "enough for LaTeX"
         )
-    weights = model.coef_ if isinstance(model.coef_, np.ndarray) else model.coef_.toarray()
+    weights = dense(model.coef_)
     terms = (f" {_signed(w)}\\,x_{{{at}}}" for at, w in enumerate(weights[0].tolist(), 1) if w)
     return f"f(x) = {_signed(model.intercept_[0]).removeprefix('+ ')}{''.join(terms)}"
 

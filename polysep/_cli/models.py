@@ -175,7 +175,7 @@ def model_maker(
 
     if kind in POLYNOMIALS and args.standardize:
         raise ValueError("--standardize is for SVMs: a polynomial works in any units")
-    by_default = kind not in POLYNOMIALS and isinstance(table.X, np.ndarray)
+    by_default = kind not in POLYNOMIALS and bool(table.feature_names)  # a LIBSVM file has none
     if not (by_default if args.standardize is None else args.standardize):
         if kind not in POLYNOMIALS and args.standardize is None:
             _suggest_scaling(table)

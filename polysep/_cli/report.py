@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from polysep._checks import dense
 from polysep._cli.models import POLYNOMIALS
 from polysep._summaries import innermost, short
 from polysep._tables.table import Table
@@ -56,9 +57,7 @@ def _svm(model: Any) -> Facts:
     facts |= {"standardized": hasattr(model, "scale_"), "support_vectors": len(svm.support_)}
     facts |= {name: getattr(svm, f"{name}_") for name in _SVM_RESULTS if hasattr(svm, f"{name}_")}
     if svm.kernel == "linear" and model.n_features_in_ <= 1000:
-        coef = model.coef_
-        facts["coef"] = coef if isinstance(coef, np.ndarray) else coef.toarray()
-        facts["intercept"] = model.intercept_
+        facts |= {"coef": dense(model.coef_), "intercept": model.intercept_}
     return facts
 
 

@@ -23,8 +23,9 @@ def assess(model: Any, kind: str, table: Table, train: Any, folds: int | None) -
         return {"outliers": int((predicted < 0).sum())}
     if kind in REGRESSORS:
         codes = np.zeros(len(table.y), np.intp)
-        facts = {"rmse": rmse(table.y, predicted), "r2": model.score(table.X, table.y)}
-        facts["baseline_rmse"] = rmse(table.y, table.y.mean())
+        error, baseline = rmse(table.y, predicted), rmse(table.y, table.y.mean())
+        r2 = 1 - (error / baseline) ** 2 if baseline else float(not error)
+        facts: dict[str, Any] = {"rmse": error, "r2": r2, "baseline_rmse": baseline}
     else:
         classes, codes = encode_labels(table.y, len(table.y))
         counts = np.bincount(codes)

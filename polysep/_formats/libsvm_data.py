@@ -1,5 +1,7 @@
 """LIBSVM's data files: a label and then index:value pairs on each line."""
 
+from __future__ import annotations
+
 import bz2
 import contextlib
 import gzip
@@ -8,15 +10,17 @@ import json
 import os
 import zlib
 from collections.abc import Iterator
-from typing import Any, Literal, TextIO
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TextIO
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_matrix
 
 from polysep._atomic import FilePath
 from polysep._core.formats.sparse_text import RowParser
 from polysep._parameters import check_integer
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
 
 # Models keep a dense number per column, so one damaged index could otherwise cost gigabytes.
 MAX_UNANNOUNCED_INDEX = 100_000_000
@@ -72,23 +76,64 @@ def check_zero_based(zero_based: object) -> None:
         raise ValueError(f"zero_based must be True, False or 'auto'; got {zero_based!r}")
 
 
-def parsed_table(
+class Entries(NamedTuple):
+    """What the lines of a file hold: the parts of a CSR matrix, and the numbers before them."""
+
+    leading: NDArray[np.float64]
+    values: NDArray[np.float64]
+    indices: NDArray[np.int32]
+    starts: NDArray[np.int64]
+    columns: int
+    first_index: int
+
+    @property
+    def rows(self) -> int:
+        return len(self.starts) - 1
+
+    def sparse(self) -> csr_matrix:
+        from scipy.sparse import csr_matrix
+
+        return csr_matrix((self.values, self.indices, self.starts), (self.rows, self.columns))
+
+    def table(self, least_columns: int = 0) -> Any:
+        """Dense if a third is filled, which spares importing SciPy, and otherwise sparse."""
+        columns = max(self.columns, least_columns)
+        if 3 * len(self.values) < self.rows * columns:
+            return self._replace(columns=columns).sparse()
+        cells = np.zeros(self.rows * columns)
+        row_starts = np.repeat(np.arange(self.rows) * columns, np.diff(self.starts))
+        cells[row_starts + self.indices] = self.values
+        return cells.reshape(self.rows, columns)
+
+
+def parsed_entries(
     parser: RowParser, n_features: int | None, zero_based: bool | Literal["auto"]
-) -> tuple[csr_matrix, NDArray[np.float64]]:
-    """The parser's entries as a matrix, and its leading numbers."""
+) -> Entries:
     leading, values, indices, starts = parser.arrays()
     has_zero = not indices.all()
     if has_zero and not zero_based:
         raise ValueError("an index is 0, but indices were expected to start at 1")
-    if not (has_zero if zero_based == "auto" else zero_based):
-        indices -= 1
+    first_index = 0 if (has_zero if zero_based == "auto" else zero_based) else 1
+    indices -= first_index
     width = int(indices.max(initial=-1)) + 1
     if n_features is not None and width > n_features:
         raise ValueError(
             f"counted from 0, its indices need {width} columns; n_features is {n_features}"
         )
-    shape = len(starts) - 1, n_features or width
-    return csr_matrix((values, indices, starts), shape=shape), leading
+    return Entries(leading, values, indices, starts, n_features or width, first_index)
+
+
+def read_entries(
+    path: FilePath, n_features: int | None, zero_based: bool | Literal["auto"]
+) -> Entries:
+    check_zero_based(zero_based)
+    parser = RowParser(1, "the label", index_limit(n_features))
+    with reading_text(path) as text:
+        parse_rows(text, parser)
+        entries = parsed_entries(parser, n_features, zero_based)
+        if not entries.rows:
+            raise ValueError("the file has no rows")
+    return entries
 
 
 def read_libsvm(
@@ -100,11 +145,5 @@ def read_libsvm(
     the training file's width when reading a test file. Indices start at 1, unless ``zero_based``
     is true, or is "auto" and the file holds an index 0.
     """
-    check_zero_based(zero_based)
-    parser = RowParser(1, "the label", index_limit(n_features))
-    with reading_text(path) as text:
-        parse_rows(text, parser)
-        X, y = parsed_table(parser, n_features, zero_based)
-        if not len(y):
-            raise ValueError("the file has no rows")
-    return X, y
+    entries = read_entries(path, n_features, zero_based)
+    return entries.sparse(), entries.leading

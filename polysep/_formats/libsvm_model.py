@@ -13,10 +13,11 @@ from polysep._core.formats.sparse_text import RowParser
 from polysep._formats.imported import IMPORTED
 from polysep._formats.libsvm_data import (
     MAX_LINE,
+    Entries,
     check_zero_based,
     index_limit,
     parse_rows,
-    parsed_table,
+    parsed_entries,
     reading_text,
 )
 from polysep._formats.machine import Machine, reordered
@@ -111,27 +112,26 @@ def _read_machine(text: TextIO, n_features: int | None, zero_based: Any) -> Mach
     parser = RowParser(count - 1, "a coefficient", limit, header.lines + 1)
     if not parse_rows(text, parser):
         raise ValueError("it looks cut short, as its last line has no line end; if whole, add one")
-    vectors, weights = parsed_table(parser, n_features, zero_based)
-    if vectors.shape[0] != total:
-        raise ValueError(f"total_sv is {total}, but {vectors.shape[0]} support vectors follow")
-    columns, support = max(vectors.shape[1], 1), np.arange(total)
+    entries = parsed_entries(parser, n_features, zero_based)
+    if entries.rows != total:
+        raise ValueError(f"total_sv is {total}, but {entries.rows} support vectors follow")
     if kernel[0] == "precomputed":
-        support, vectors = _training_rows(vectors, limit), None
+        support, vectors = _training_rows(entries, limit), None
         columns = n_features or int(support.max(initial=0)) + 1
     else:
-        vectors.resize(total, columns)
-        vectors = vectors.toarray() if 3 * vectors.nnz >= total * columns else vectors
-    dual_coef = weights.reshape(total, count - 1).T.copy()
+        support, vectors = np.arange(total), entries.table(least_columns=1)
+        columns = vectors.shape[1]
+    dual_coef = entries.leading.reshape(total, count - 1).T.copy()
     layout = vectors, support, np.array([total]), dual_coef, -rho
     machine = Machine(formulation, columns, *kernel, *layout)
     return _with_classes(machine, header, count) if classifies else machine
 
 
-def _training_rows(vectors: Any, limit: int) -> np.ndarray:
+def _training_rows(entries: Entries, limit: int) -> np.ndarray:
     """Under a precomputed kernel, a vector is its row's number in the training data."""
-    numbers = vectors.data
+    numbers = entries.values
     valid = (numbers >= 1) & (numbers <= limit) & (numbers % 1 == 0)
-    if (np.diff(vectors.indptr) != 1).any() or not valid.all():
+    if (np.diff(entries.starts) != 1).any() or not valid.all():
         raise ValueError("with a precomputed kernel, each support vector must be 0:ROW_NUMBER")
     return numbers.astype(np.intp) - 1
 

@@ -1,5 +1,6 @@
 """Splits delimited text and ARFF files into numbered rows of cells."""
 
+import codecs
 import csv
 import itertools
 import re
@@ -7,10 +8,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+import numpy as np
+
 from polysep._tables.cells import SPREADSHEET_ERROR, is_number, tidy
 from polysep._tables.contents import Contents
 
 _SAMPLE_ROWS, _SAMPLE_CELLS = 200, 20_000
+_LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _ARFF_START = re.compile(r"(?:\s*+%[^\r\n]*+)*+\s*+@relation\b", re.IGNORECASE)
 _ARFF_NAME = r"""(?i)\s*@attribute\s+(?:'([^']*)'|"([^"]*)"|(\S+))"""
 
@@ -90,6 +94,24 @@ class Text(Source):
         except csv.Error as error:
             fault = "a stray or unclosed quote, or an endless cell"
             raise ValueError(f"line {start} has {fault} ({error})") from None
+
+
+class Body:
+    """A text's bytes from a numbered line on, for compiled code."""
+
+    def __init__(self, source: Text, line: int) -> None:
+        raw = source.contents.raw
+        if b"\0" in raw[:64]:  # that code takes a byte for each digit, unlike UTF-16
+            raw = source.contents.whole.encode()
+        start = len(codecs.BOM_UTF8) if raw.startswith(codecs.BOM_UTF8) else 0
+        first = next(itertools.islice(_LINE.finditer(raw, start), line - 1, None))
+        self.source, self.raw, self.line, self.start = source, raw, line, first.start()
+        self.line_end = "\r" if first[0].endswith(b"\r") else "\n"
+
+    def edges(self) -> np.ndarray:
+        """Where each line starts, and where the last one ends."""
+        ends = np.flatnonzero(np.frombuffer(self.raw, np.uint8)[self.start :] == ord(self.line_end))
+        return np.r_[self.start, ends + self.start + 1, len(self.raw)]
 
 
 class Arff(Text):

@@ -259,7 +259,8 @@ cdef polysep_status svm_predict(
     )
     if status:
         return status
-    if model.summary.outputs == 1:
+    # Labels alone come sooner from the vote, which may work in float32.
+    if model.summary.outputs == 1 and (decisions != NULL or not model.summary.class_count):
         return published(predict_by_sign(model, &table, predictions, decisions, &control))
     return published(predict_by_vote(model, &table, predictions, decisions, &control))
 

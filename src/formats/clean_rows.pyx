@@ -10,6 +10,7 @@ from ..bindings.bridge cimport Call, doubles_of, indices_of
 from ..runtime.pool cimport run_tasks, workers_for
 from ..runtime.status cimport OK
 from .decimals cimport read_decimal
+from .delimited cimport ends_cell, ends_line, skip_padding
 
 import numpy as np
 
@@ -34,22 +35,6 @@ cdef struct Scan:
     double* X
     char* labels
     unsigned char* irregular  # for each line
-
-
-cdef inline bint ends_line(char character) noexcept nogil:
-    return character == c"\n" or character == c"\r" or character == 0
-
-
-cdef inline bint ends_cell(char character, char delimiter) noexcept nogil:
-    return character == delimiter or ends_line(character) or (
-        character == c"\t" and delimiter == c" "
-    )
-
-
-cdef inline const char* skip_padding(const char* at, char delimiter) noexcept nogil:
-    while at[0] == c" " or (at[0] == c"\t" and delimiter == c" "):
-        at += 1
-    return at
 
 
 cdef inline const char* read_cell(

@@ -1,12 +1,13 @@
-"""Decimal text to the nearest float64.
+"""Decimal text to the nearest float64, and back.
 
 A number is digits × 10^exponent. Where both factors are exact in float64, one operation rounds
 correctly. Otherwise a 64-bit product decides the rounding, unless it falls too near a halfway
 point; that case and the other rare ones go to Python's own conversion.
 """
 
-from libc.math cimport NAN, frexp, isfinite, ldexp
+from libc.math cimport NAN, fabs, floor, frexp, isfinite, ldexp, signbit
 from libc.stdint cimport int64_t, uint64_t
+from libc.string cimport memcpy
 
 
 cdef enum:
@@ -21,6 +22,7 @@ cdef struct Power:  # lies in [bits, bits + 1) × 2^shift, with the top one of t
 
 
 cdef double exact_powers[MAX_EXACT_POWER + 1]
+cdef uint64_t powers_of_five[MAX_EXACT_POWER + 1]
 cdef Power powers[2 * MAX_POWER + 1]
 
 
@@ -30,7 +32,7 @@ cdef tabulate_powers():
     for exponent in range(MAX_POWER + 1):
         length = power.bit_length()
         if exponent <= MAX_EXACT_POWER:
-            exact_powers[exponent] = power
+            exact_powers[exponent], powers_of_five[exponent] = power, power >> exponent
         if exponent > 0:
             powers[MAX_POWER - exponent] = Power((1 << (length + 63)) // power, -length - 63)
         powers[MAX_POWER + exponent] = Power((power << 64) >> length, length - 64)
@@ -127,3 +129,51 @@ cdef const char* read_decimal(const char* text, char mark, double* value) noexce
         size = ask_python(start, at - start, mark)
     value[0] = size * (1 - 2 * <int> negative)
     return at if isfinite(size) else NULL
+
+
+cdef uint64_t shortest_digits(double size, int* places) noexcept nogil:
+    """The fewest digits, from 14 or 15 up, for which digits / 10^places reads back as `size`.
+
+    From 1e-4 to 1e13, size × 10^places is exactly a 128-bit integer over 2^shift.
+    """
+    cdef int exponent, shift
+    cdef uint64_t mantissa = <uint64_t> <int64_t> (frexp(size, &exponent) * 2.0**53)
+    cdef uint64_t five, low, digits, rest, unit
+    places[0] = 14 - <int> floor(exponent * 0.30103)
+    while True:
+        five, shift = powers_of_five[places[0]], 53 - exponent - places[0]
+        low, unit = mantissa * five, (<uint64_t> 1) << shift
+        digits = high_product(mantissa, five) << (64 - shift) | low >> shift
+        rest = low & (unit - 1)
+        if 2 * min(rest, unit - rest) < five:  # within half a unit of the mantissa
+            return digits + (2 * rest + (digits & 1) > unit)
+        places[0] += 1
+
+
+cdef char* write_fixed(uint64_t digits, int places, char mark, char* out) noexcept nogil:
+    cdef char[LONGEST_DECIMAL] text
+    cdef int first = LONGEST_DECIMAL, step = 8
+    while step:  # drop the zeros at the end
+        if places > step and digits % (powers_of_five[step] << step) == 0:
+            digits, places = digits // (powers_of_five[step] << step), places - step
+        step //= 2
+    while digits or places >= 0:
+        if places == 0:
+            first -= 1
+            text[first] = mark
+        first -= 1
+        text[first], digits, places = c"0" + digits % 10, digits // 10, places - 1
+    memcpy(out, text + first, LONGEST_DECIMAL - first)
+    return out + LONGEST_DECIMAL - first
+
+
+cdef char* write_decimal(double value, char mark, char* out) except NULL:
+    cdef int places = 1
+    cdef bytes text
+    if value != 0 and not 1e-4 <= fabs(value) < 1e13:
+        text = repr(value).replace(".", chr(mark)).encode()
+        memcpy(out, <const char*> text, len(text))
+        return out + len(text)
+    cdef uint64_t digits = shortest_digits(fabs(value), &places) if value != 0 else 0
+    out[0] = c"-"
+    return write_fixed(digits, places, mark, out + (signbit(value) != 0))
