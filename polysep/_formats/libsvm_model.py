@@ -122,8 +122,16 @@ def _read_machine(text: TextIO, n_features: int | None, zero_based: Any) -> Mach
         support, vectors = np.arange(total), entries.table(least_columns=1)
         columns = vectors.shape[1]
     dual_coef = entries.leading.reshape(total, count - 1).T.copy()
-    layout = vectors, support, np.array([total]), dual_coef, -rho
-    machine = Machine(formulation, columns, *kernel, *layout)
+    machine = Machine(
+        formulation,
+        columns,
+        *kernel,
+        vectors=vectors,
+        support=support,
+        n_support=np.array([total]),
+        dual_coef=dual_coef,
+        intercept=-rho,
+    )
     return _with_classes(machine, header, count) if classifies else machine
 
 

@@ -70,7 +70,9 @@ def _scan(
         longest = max(len(cell.encode()) for cell in sheet.sampled(label.column))
         label_type = f"S{min(8 * (longest // 4 + 2), LONGEST_LABEL)}"
     marks = (body.source.delimiter + body.source.quote + mark + body.line_end).encode()
-    return clean_rows.read_clean_rows(body.raw, body.start, marks, roles, label_type, thread_count())
+    return clean_rows.read_clean_rows(
+        body.raw, body.start, marks, roles, label_type, thread_count()
+    )
 
 
 def _decode_labels(labels: np.ndarray, irregular: np.ndarray) -> np.ndarray:

@@ -47,7 +47,9 @@ class CsvWriter:
         """The sheet's rows that start on these lines."""
         rows, body = np.full(len(lines), None), sheet.body
         if body:
-            marks = (body.source.delimiter + body.source.quote + self.mark + self.delimiter).encode()
+            marks = (
+                body.source.delimiter + body.source.quote + self.mark + self.delimiter
+            ).encode()
             rows[:] = plain_rows(body.raw, body.edges()[lines - body.line], sheet.width, marks)
         left = np.flatnonzero(~rows.astype(bool))
         places = dict(zip(lines[left].tolist(), left.tolist(), strict=True))
@@ -73,4 +75,6 @@ def _records_at(sheet: Sheet, lines: dict[int, Any]) -> Iterable[Record]:
     if not sheet.body:
         return (record for record in sheet.rows if record.line in lines)
     source = sheet.body.source
-    return source.records_in(line for line in enumerate(source.contents.lines(), 1) if line[0] in lines)
+    return source.records_in(
+        line for line in enumerate(source.contents.lines(), 1) if line[0] in lines
+    )

@@ -103,7 +103,9 @@ cdef polysep_status check_kernel(
         and isfinite(kernel.coef0)
     ):
         return POLYSEP_BAD_SETTING
-    out[0] = Kernel(<KernelKind> kernel.kind, kernel.degree, kernel.gamma, kernel.coef0)
+    out[0] = Kernel(
+        kind=<KernelKind> kernel.kind, degree=kernel.degree, gamma=kernel.gamma, coef0=kernel.coef0
+    )
     if kernel.kind == POLYSEP_LINEAR or kernel.kind == POLYSEP_PRECOMPUTED or X.rows == 0:
         out.gamma = 0
     return published(scale_gamma(X, weights, &out.gamma, control) if out.gamma < 0 else OK)
@@ -131,7 +133,7 @@ cdef polysep_status find_classes(
     """A class with no weight is absent. More than two must be whole numbers, not measurements."""
     cdef polysep_status status = check_vector(y, rows)
     cdef Py_ssize_t row, at
-    out[0] = Classes(0, take_doubles(arena, min(rows, most)))
+    out[0] = Classes(count=0, labels=take_doubles(arena, min(rows, most)))
     if status or arena.failed:
         return status or POLYSEP_NO_MEMORY
     for row in range(rows):

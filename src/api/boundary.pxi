@@ -50,15 +50,19 @@ cdef Status solve_boundary(
     Control* control,
 ) noexcept nogil:
     cdef Py_ssize_t columns = data.table.columns
-    cdef Descent descent = Descent(settings.learning_rate, settings.max_iter, NULL, 0, 0, 0)
+    cdef Descent descent = Descent(
+        rate=settings.learning_rate, max_steps=settings.max_iter, history=NULL, steps=0,
+        first_loss=0, loss=0,
+    )
     cdef boundary.BoundarySettings plan = boundary.BoundarySettings(
-        settings.margin, settings.above, NULL
+        margin=settings.margin, above=settings.above, descent=NULL
     )
     if settings.solver == POLYSEP_DESCENT:
         plan.descent = &descent
     model.curve = new_curve(columns - 1, settings.degree, &model.arena)
     cdef boundary.Boundary out = boundary.Boundary(
-        model.curve, take_doubles(&model.arena, 2 * columns), 0, 0, False, 0, 0, 0
+        curve=model.curve, limits=take_doubles(&model.arena, 2 * columns), above=0, margin=0,
+        capped=False, loss=0, clearance=0, iterations=0,
     )
     cdef double* coef = take_doubles(&model.arena, model.curve.terms)
     if model.arena.failed:
@@ -67,7 +71,8 @@ cdef Status solve_boundary(
     if not has_result(status):
         return status
     model.summary = polysep_boundary_summary(
-        columns, model.curve.terms, coef, NULL, out.above, out.margin, out.loss, out.iterations
+        columns=columns, terms=model.curve.terms, coef=coef, classes=NULL, above=out.above,
+        margin=out.margin, loss=out.loss, iterations=out.iterations,
     )
     if out.loss > 1.1 * descent.first_loss > 0:  # where the estimator warns
         status = STALLED
@@ -89,7 +94,7 @@ cdef polysep_status train_boundary(
         return POLYSEP_NO_MEMORY
     for row in range(X.rows):
         codes[row] = code_of(&classes, labels[row])
-    cdef Data data = Data(X, NULL, codes, weights, NULL)
+    cdef Data data = Data(table=X, targets=NULL, classes=codes, weights=weights, source=NULL)
     cdef Status status = solve_boundary(&data, settings, model, control)
     model.summary.classes = classes.labels
     close_arena(&scratch)

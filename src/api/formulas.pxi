@@ -28,7 +28,9 @@ cdef polysep_status hinge(
     if refusal or not isfinite(margin):
         return refusal or POLYSEP_BAD_SETTING
     cdef Control control = control_of(granted)
-    cdef Points points = Points(count, terms, 0, <double*> x, <double*> y, <double*> z)
+    cdef Points points = Points(
+        count=count, terms=terms, stride=0, x=<double*> x, y=<double*> y, z=<double*> z
+    )
     cdef Arena arena = new_arena()
     cdef double* sums = take_doubles(&arena, terms + 1)
     cdef Status status = NO_MEMORY

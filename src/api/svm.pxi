@@ -15,7 +15,7 @@ cdef polysep_svm_settings svm_defaults() noexcept nogil:
     return polysep_svm_settings(
         formulation=POLYSEP_C_SVC,
         solver=POLYSEP_ANY_SOLVER,
-        kernel=polysep_kernel(POLYSEP_RBF, 3, <int> POLYSEP_AUTO, 0),
+        kernel=polysep_kernel(kind=POLYSEP_RBF, degree=3, gamma=<int> POLYSEP_AUTO, coef0=0),
         C=1,
         nu=0.5,
         epsilon=0.1,
@@ -51,16 +51,18 @@ cdef svm_types.SvmSettings settings_of(
     """A setting that the formulation lacks gets the value that the estimators pass."""
     cdef int kind = settings.formulation
     return svm_types.SvmSettings(
-        <svm_types.Formulation> kind,
-        kernel,
-        1 if kind in (POLYSEP_NU_SVC, POLYSEP_ONE_CLASS) else settings.C,
-        settings.nu,
-        settings.epsilon if kind == POLYSEP_SVR else 0,
-        Limits(settings.tol, settings.max_iter, settings.cache_size * 2.0**20),
-        settings.shrinking != 0,
-        <svm_types.SolverKind> settings.solver,
-        NULL,
-        NULL,
+        formulation=<svm_types.Formulation> kind,
+        kernel=kernel,
+        C=1 if kind in (POLYSEP_NU_SVC, POLYSEP_ONE_CLASS) else settings.C,
+        nu=settings.nu,
+        epsilon=settings.epsilon if kind == POLYSEP_SVR else 0,
+        limits=Limits(
+            tol=settings.tol, max_iter=settings.max_iter, memory=settings.cache_size * 2.0**20
+        ),
+        shrinking=settings.shrinking != 0,
+        solver=<svm_types.SolverKind> settings.solver,
+        external=NULL,
+        external_context=NULL,
     )
 
 
@@ -83,10 +85,14 @@ cdef polysep_status pose(
     return status
 
 
-cdef void negate(double* values, Py_ssize_t count) noexcept nogil:
+cdef const double* scaled_copy(
+    const double* values, Py_ssize_t count, double factor, Arena* arena
+) noexcept nogil:
+    cdef double* out = NULL if values == NULL else take_doubles(arena, count)
     cdef Py_ssize_t i
-    for i in range(0 if values == NULL else count):
-        values[i] = -values[i]
+    for i in range(0 if out == NULL else count):
+        out[i] = factor * values[i]
+    return out
 
 
 cdef int64_t* widened(const Py_ssize_t* values, Py_ssize_t count, Arena* arena) noexcept nogil:
@@ -100,21 +106,20 @@ cdef int64_t* widened(const Py_ssize_t* values, Py_ssize_t count, Arena* arena) 
 cdef void summarise(Machine* model, Py_ssize_t columns) noexcept nogil:
     cdef svm_types.Expansion* expansion = &model.fitted.expansion
     cdef polysep_svm_summary* out = &model.summary
-    cdef double* labels = take_doubles(&model.fitted.arena, model.classes.count)
+    cdef Arena* arena = &model.fitted.arena
     cdef Py_ssize_t k
-    for k in range(0 if labels == NULL else model.classes.count):
-        labels[k] = model.classes.labels[k]
-    if expansion.groups == 2:  # the public sign is positive for the second class
-        negate(expansion.dual_coef, expansion.size)
-        negate(expansion.intercept, 1)
-        negate(expansion.coef, columns)
     out.columns, out.outputs = columns, svm_types.pair_count(expansion.groups)
-    out.class_count, out.classes = model.classes.count, labels
+    out.class_count = model.classes.count
+    out.classes = scaled_copy(model.classes.labels, out.class_count, 1, arena)
     out.support_count, out.gamma = expansion.size, model.kernel.gamma
-    out.support = widened(expansion.support, expansion.size, &model.fitted.arena)
-    out.n_support = widened(expansion.group_sizes, expansion.groups, &model.fitted.arena)
+    out.support = widened(expansion.support, expansion.size, arena)
+    out.n_support = widened(expansion.group_sizes, expansion.groups, arena)
     out.dual_coef, out.coef = expansion.dual_coef, expansion.coef
     out.intercept = expansion.intercept
+    if out.class_count == 2:  # the public sign is positive for the second class
+        out.dual_coef = scaled_copy(out.dual_coef, expansion.size, -1, arena)
+        out.intercept = scaled_copy(out.intercept, 1, -1, arena)
+        out.coef = scaled_copy(out.coef, columns, -1, arena)
     for k in range(out.outputs):
         out.dual_objective += model.fitted.certificates[k].objective
         out.duality_gap += model.fitted.certificates[k].gap
@@ -150,7 +155,9 @@ cdef Matrix copy_sparse_rows(
                 indices[stored], values[stored] = X.indices[at], (<const double*> X.values)[at]
                 stored += 1
             starts[k + 1] = stored
-    return Matrix(count, X.columns, values, False, X.columns, 1, starts, indices)
+    cdef Matrix copy = dense_matrix(values, count, X.columns)
+    copy.starts, copy.indices = starts, indices
+    return copy
 
 
 cdef Status prepare(Machine* model, const Matrix* X) noexcept nogil:
@@ -172,7 +179,9 @@ cdef polysep_status train_svm(
     Machine* model, Control* control,
 ) noexcept nogil:
     cdef Arena scratch = new_arena()
-    cdef svm_types.SvmData data = svm_types.SvmData(X, NULL, weights, 1, NULL)
+    cdef svm_types.SvmData data = svm_types.SvmData(
+        X=X, y=NULL, weight=weights, groups=1, start=NULL
+    )
     cdef svm_types.SvmSettings plan = settings_of(settings, model.kernel)
     cdef Status solved
     model.formulation = settings.formulation
@@ -212,23 +221,21 @@ cdef const polysep_svm_summary* svm_summary(const polysep_svm* handle) noexcept 
     return NULL if handle == NULL else &(<Machine*> handle).summary
 
 
-cdef Status predict_by_sign(
+cdef Status predict_values(
     const Machine* model, const Matrix* X, double* predictions, double* decisions, Control* control
 ) noexcept nogil:
     cdef double* values = predictions if decisions == NULL else decisions
     cdef Status status = predict.predict_svm(&model.predictor, X, values, NULL, control)
     cdef Py_ssize_t row
     for row in range(X.rows if status == OK and predictions != NULL else 0):
-        if model.summary.class_count:
-            predictions[row] = model.summary.classes[values[row] >= 0]
-        elif model.formulation == POLYSEP_ONE_CLASS:
+        if model.formulation == POLYSEP_ONE_CLASS:
             predictions[row] = 1 if values[row] >= 0 else -1
         else:
             predictions[row] = values[row]
     return status
 
 
-cdef Status predict_by_vote(
+cdef Status predict_classes(
     const Machine* model, const Matrix* X, double* predictions, double* decisions, Control* control
 ) noexcept nogil:
     cdef Arena arena = new_arena()
@@ -239,6 +246,9 @@ cdef Status predict_by_vote(
     cdef Py_ssize_t row
     for row in range(X.rows if status == OK and predictions != NULL else 0):
         predictions[row] = model.summary.classes[winners[row]]
+    if status == OK and decisions != NULL and model.summary.class_count == 2:
+        for row in range(X.rows):
+            decisions[row] = -decisions[row]
     close_arena(&arena)
     return status
 
@@ -259,10 +269,9 @@ cdef polysep_status svm_predict(
     )
     if status:
         return status
-    # Labels alone come sooner from the vote, which may work in float32.
-    if model.summary.outputs == 1 and (decisions != NULL or not model.summary.class_count):
-        return published(predict_by_sign(model, &table, predictions, decisions, &control))
-    return published(predict_by_vote(model, &table, predictions, decisions, &control))
+    if model.summary.class_count == 0:
+        return published(predict_values(model, &table, predictions, decisions, &control))
+    return published(predict_classes(model, &table, predictions, decisions, &control))
 
 
 cdef void svm_free(polysep_svm* handle) noexcept nogil:

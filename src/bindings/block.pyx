@@ -28,12 +28,12 @@ def solve_block(
         raise ValueError("K must be a dense square matrix")
     rows = np.arange(size, dtype=np.intp)
     cdef Dual dual = Dual(
-        size,
-        indices_of(rows, size),
-        doubles_of(target, size),
-        doubles_of(bound, size),
-        split,
-        doubles_of(beta, size, True),
+        size=size,
+        row=indices_of(rows, size),
+        target=doubles_of(target, size),
+        bound=doubles_of(bound, size),
+        split=split,
+        beta=doubles_of(beta, size, True),
     )
     cdef Call call = Call(threads)
     cdef SvmSettings settings
@@ -41,12 +41,21 @@ def solve_block(
     cdef Space space
     memset(&settings, 0, sizeof(SvmSettings))
     settings.kernel.kind, certificate.iterations = PRECOMPUTED, 0
-    cdef Limits limits = Limits(tol, max_iter, memory)
+    cdef Limits limits = Limits(tol=tol, max_iter=max_iter, memory=memory)
     cdef Arena arena = new_arena()
     cdef Points points = training_points(&settings, &table.matrix, &arena)
     cdef Attempt attempt = Attempt(
-        &settings, &space, &points, NULL, &dual, limits, NULL, &certificate, SMO, False,
-        &call.control,
+        settings=&settings,
+        space=&space,
+        source=&points,
+        source_rows=NULL,
+        dual=&dual,
+        limits=limits,
+        coef=NULL,
+        certificate=&certificate,
+        solver=SMO,
+        is_tiny=False,
+        control=&call.control,
     )
     cdef Status status = NO_MEMORY
     with nogil:

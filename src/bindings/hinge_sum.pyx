@@ -44,13 +44,20 @@ def minimise(
     cdef Py_ssize_t rows = borrowed.matrix.rows, columns = borrowed.matrix.columns
     if is_sparse(&borrowed.matrix) or threshold is None or cost is None:
         raise ValueError("expected dense rows, each with a threshold and a cost")
-    cdef Table table = Table(borrowed.matrix, doubles_of(threshold, rows), doubles_of(cost, rows))
-    cdef HingeSum problem = HingeSum(rows, columns, fill_from_table, &table, NULL, NULL)
-    problem.curvature, problem.slope = doubles_of(curvature, columns), doubles_of(slope, columns)
+    cdef Table table = Table(
+        rows=borrowed.matrix, threshold=doubles_of(threshold, rows), cost=doubles_of(cost, rows)
+    )
+    cdef HingeSum problem = HingeSum(
+        rows=rows, columns=columns, fill=fill_from_table, context=&table,
+        curvature=doubles_of(curvature, columns), slope=doubles_of(slope, columns),
+    )
     w = np.zeros(columns) if guess is None else np.array(guess, dtype=np.float64)
     multipliers = np.zeros(rows)
-    cdef Optimum out = Optimum(doubles_of(w, columns), doubles_of(multipliers, rows), 0, 0)
-    cdef Effort effort = Effort(tolerance, max_iter, guess is not None)
+    cdef Optimum out = Optimum(
+        w=doubles_of(w, columns), multipliers=doubles_of(multipliers, rows), objective=0,
+        iterations=0,
+    )
+    cdef Effort effort = Effort(tolerance=tolerance, max_iter=max_iter, warm=guess is not None)
     cdef Call call = Call(threads)
     cdef Status status
     with nogil:

@@ -5,7 +5,7 @@ from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memcmp, memcpy
 
 from ..runtime.checks cimport dense_is_finite, rows_are_canonical
-from ..runtime.matrix cimport Matrix
+from ..runtime.matrix cimport Matrix, dense_matrix
 from .bridge cimport indices_of
 
 import numpy as np
@@ -19,8 +19,8 @@ def all_finite(array):
     try:
         if view.ndim not in (1, 2) or view.itemsize not in (4, 8):
             raise ValueError("expected float32 or float64 in one or two dimensions")
-        matrix = Matrix(view.shape[0], 1, view.buf, view.itemsize == 4, 0, 0, NULL, NULL)
-        matrix.row_stride = view.strides[0] // view.itemsize
+        matrix = dense_matrix(<const double*> view.buf, view.shape[0], 1)
+        matrix.single, matrix.row_stride = view.itemsize == 4, view.strides[0] // view.itemsize
         if view.ndim == 2:
             matrix.columns, matrix.column_stride = view.shape[1], view.strides[1] // view.itemsize
         return dense_is_finite(&matrix)

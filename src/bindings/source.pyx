@@ -28,7 +28,9 @@ cdef class RowSource(Lender):
     """A subclass answers with the methods `factor`, `minimise` and `cut`."""
 
     def __cinit__(self):
-        self.source = Source(<void*> self, ask_factor, ask_minimum, ask_cut)
+        self.source = Source(
+            context=<void*> self, factor=ask_factor, minimise=ask_minimum, cut=ask_cut
+        )
 
 
 cdef Status abandon(void* context, error) noexcept:
