@@ -20,7 +20,7 @@ import polysep
 from polysep._cli import main
 from polysep._folds import stratified_folds
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 STUDENTS = np.loadtxt(ROOT / "examples/students.csv", delimiter=",")
 X, Y = STUDENTS[:, :2], STUDENTS[:, 2]
 

@@ -11,7 +11,7 @@ from model_zoo import answers, fitted
 import polysep
 from polysep._formats.state import ESTIMATORS, public_name
 
-FOLDER = Path(__file__).with_name("version_1")
+FOLDER = Path(__file__).parents[1] / "version_1"
 CASES = json.loads((FOLDER / "answers.json").read_text())
 
 
