@@ -30,6 +30,7 @@ from polysep._dask.sieve import (
     Summary,
     distance_bins,
     join_hinges,
+    look_up,
     merge_summaries,
 )
 from polysep._dask.survey import Survey
@@ -163,13 +164,6 @@ def _likely_miss(summary: Summary, guess: np.ndarray, w: np.ndarray) -> float:
     shortfalls = sample.shortfalls(w)
     crossed = (shortfalls > 0) != (sample.shortfalls(guess) > 0)
     return (sample.cost * (counts - 1)) @ (abs(shortfalls) * crossed)
-
-
-def look_up(keys: np.ndarray, values: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """The value for each wanted key, or NaN if a partition has put a row in a new cell."""
-    places = np.searchsorted(keys, wanted)
-    found = np.append(keys, -1).take(places) == wanted
-    return np.where(found, np.append(values, np.nan).take(places), np.nan)
 
 
 class _Check(NamedTuple):

@@ -39,20 +39,24 @@ class Reader(NamedTuple):
             weight = np.full(count, float(weight is None))
         else:
             weight = check_weights(weight, count)
-        mark = _mark(table, y, weight)
+        checksum = _checksum(table, y, weight)
         if self.classes is None:
             weight = weight * self.factors[0]
         else:
-            labels, codes = encode_labels(y, count)
-            known = [*self.classes, *labels.tolist()]  # a label past the classes has no weight
-            places = np.array([min(known.index(label), 2) for label in labels.tolist()])
-            y = places.take(codes)
+            y = _places(y, self.classes)
             weight = weight * np.append(self.factors, 0).take(y)
         rows = Rows(np.arange(number << ID_BITS, (number << ID_BITS) + count), table, y, weight)
-        return rows if weight.all() else rows.take(np.flatnonzero(weight)), mark
+        return rows if weight.all() else rows.take(np.flatnonzero(weight)), checksum
 
 
-def _mark(table: Any, y: np.ndarray, weight: np.ndarray) -> int:
+def _places(y: np.ndarray, classes: list[Any]) -> np.ndarray:
+    """Each label's place among the classes. Any other label comes just after them."""
+    labels, codes = encode_labels(y, len(y))
+    places = [classes.index(each) if each in classes else len(classes) for each in labels.tolist()]
+    return np.take(places, codes)
+
+
+def _checksum(table: Any, y: np.ndarray, weight: np.ndarray) -> int:
     """A checksum of a few rows, coarse enough to survive another machine's rounding."""
     cells = table.data if is_sparse(table) else table[:, :: table.shape[1] // 4 + 1]
     few = (values[:: len(values) // 24 + 1].astype("U8") for values in (cells, y, weight))
@@ -64,7 +68,7 @@ def whole_rows(X: Any) -> Any:
     if not is_frame(X) and not isinstance(X, da.Array):
         raise TypeError(f"X must be a Dask array or data frame; got {type(X).__name__}")
     if X.ndim != 2 or not X.shape[1]:
-        check_table(np.empty([1, 0] if X.ndim == 2 else [1] * X.ndim))
+        check_table(np.empty([1, 0] if X.ndim == 2 else [1] * X.ndim))  # raises the usual error
     if is_frame(X):
         return X
     if np.isnan(X.shape[1]):
@@ -79,7 +83,7 @@ def is_frame(values: Any) -> bool:
 def line_up(X: Any, y: Any, weight: Any) -> list[tuple[Any, Any, Any]]:
     """The three for each partition of X, none of them computed."""
     if y is None:
-        check_column(y, 0)
+        check_column(y, 0)  # raises the usual error
     tables = _blocks(X)
     columns = _aligned(X, tables, y, "y"), _aligned(X, tables, weight, "sample_weight")
     return list(zip(tables, *columns, strict=True))

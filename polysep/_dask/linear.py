@@ -9,16 +9,17 @@ from typing import NamedTuple
 import numpy as np
 
 from polysep._core.bindings.svm import Fitted
-from polysep._dask.hinge_sum import HingeSum, look_up
+from polysep._dask.hinge_sum import HingeSum
 from polysep._dask.partitions import Partitions
 from polysep._dask.rows import Rows, join
-from polysep._dask.sieve import Hinges, Sieve, join_hinges
+from polysep._dask.sieve import Hinges, Sieve, Summary, join_hinges, look_up
 from polysep._dask.survey import Survey
-from polysep._dask.working_set import posed_on, signs
+from polysep._dask.working_set import posed_on
 from polysep._svm.problem import WITH_MODEL, Problem
 
 MOST_LISTED = 50_000  # support vectors; past that, those at their bound are listed as two means
 _TOLERANCE = 1e-9
+_CLEAR = 0.1  # a row this far from its hinge, on the side that its multiplier says, needs no audit
 
 
 def fit_linear(parts: Partitions, survey: Survey, problem: Problem) -> tuple[Rows, Fitted]:
@@ -27,44 +28,49 @@ def fit_linear(parts: Partitions, survey: Survey, problem: Problem) -> tuple[Row
     curvature = np.append(0.0, np.ones(parts.columns))
     form = functools.partial(_form, centre, C)
     hinge_sum = HingeSum(parts, survey, form, curvature, 0 * curvature, _TOLERANCE, threads)
-    for _, sieve, (sample, _, cells), is_last in hinge_sum.candidates():
-        hinges = join_hinges([sample, cells.means()])
+    for _, sieve, summary, is_last in hinge_sum.candidates():
+        hinges = join_hinges([summary.sample, summary.cells.means()])
         rows = _centred_rows(hinges, C)
         fitted = posed_on(rows, problem).attempt()
         if fitted.status not in WITH_MODEL:
             return rows, fitted
         assert fitted.coef is not None
-        w, size = np.append(fitted.intercept, fitted.coef), len(sample.ids)
         shares = np.zeros(len(rows.ids))
         shares[fitted.support] = abs(fitted.dual_coef[0]) / hinges.cost[fitted.support]
         shares[shares > 1 - 1e-12] = 1
-
-        count = np.count_nonzero(shares[:size]) + cells.counts @ (shares[size:] > 0)
-        lists_all = count <= MOST_LISTED
-        is_listed = (shares > 0) if lists_all else (shares > 0) & (shares < 1)
-        is_listed[size:] &= lists_all
-        named = np.flatnonzero(is_listed[:size])
-        check = _Check(
-            sieve, w, cells.keys, shares[size:], lists_all, sample.ids[named], shares[named]
-        )
-        audit, listed = parts.reduce(check.run, _merge)
-        audit = _merge_audits([audit, _audit(sample, w, shares[:size])])
+        w = np.append(fitted.intercept, fitted.coef)
+        audit, listed, unlisted = _check_every_row(parts, sieve, summary, w, shares)
         violation = max(audit.highest - audit.lowest, 0)
         if violation <= tol or fitted.status != "ok" or is_last:
             break
-    if not lists_all:
-        listed = join([listed, *_means(rows, centre, shares, ~is_listed)])
+    listed = join([listed, *_means(rows, centre, shares, unlisted)])
     listed = listed.take(np.lexsort((listed.ids, listed.y)))
     return listed, fitted._replace(
         status="stalled" if fitted.status == "ok" and not violation <= tol else fitted.status,
         support=np.arange(len(listed.ids)),
         n_support=np.bincount(listed.y, minlength=2),
-        dual_coef=(C * listed.weight * signs(listed))[None],
+        dual_coef=(C * listed.weight * listed.signs)[None],
         intercept=fitted.intercept - fitted.coef @ centre,
         gap=np.array([audit.gap]),
         violation=np.array([violation]),
         iterations=fitted.iterations + hinge_sum.iterations,
     )
+
+
+def _check_every_row(
+    parts: Partitions, sieve: Sieve, summary: Summary, w: np.ndarray, shares: np.ndarray
+) -> tuple[_Audit, Rows, np.ndarray]:
+    """One pass. ``shares`` are of the sample, then of the cells; so is the mask that is returned,
+    which marks those that are support vectors but not among the listed rows."""
+    sample, cells, size = summary.sample, summary.cells, len(summary.sample.ids)
+    is_support = shares > 0
+    lists_all = is_support[:size].sum() + cells.counts @ is_support[size:] <= MOST_LISTED
+    is_listed = is_support & (lists_all | (shares < 1))
+    is_listed[size:] &= lists_all
+    named = np.flatnonzero(is_listed[:size])
+    check = _Check(sieve, w, cells.keys, shares[size:], lists_all, sample.ids[named], shares[named])
+    audit, listed = parts.reduce(check.run, _merge)
+    return _merge_audits([audit, _audit(sample, w, shares[:size])]), listed, is_support & ~is_listed
 
 
 def _centre(sample: Rows) -> np.ndarray:
@@ -75,7 +81,7 @@ def _centre(sample: Rows) -> np.ndarray:
 
 def _form(centre: np.ndarray, C: float, rows: Rows) -> Hinges:
     lines = np.empty((len(centre) + 2, len(rows.ids)))
-    lines[0], lines[1:-1], lines[-1] = signs(rows), rows.table.T, 1
+    lines[0], lines[1:-1], lines[-1] = rows.signs, rows.table.T, 1
     lines[1:-1] -= centre[:, None]
     lines[1:-1] *= lines[0]
     return Hinges(lines, C * rows.weight, rows.ids)
@@ -91,7 +97,7 @@ def _means(rows: Rows, centre: np.ndarray, shares: np.ndarray, chosen: np.ndarra
     """For each class, one row with the sum of the chosen rows' multipliers, at their mean."""
     means = []
     for code in (0, 1):
-        members = np.flatnonzero(chosen & (shares > 0) & (rows.y == code))
+        members = np.flatnonzero(chosen & (rows.y == code))
         if members.size:
             weight = (rows.weight * shares)[members]
             mean = np.average(rows.table[members], 0, weight) + centre
@@ -112,15 +118,15 @@ def _audit(hinges: Hinges, w: np.ndarray, shares: np.ndarray) -> _Audit:
     """A share is a multiplier over its bound. One that is NaN counts as the worst it could be."""
     shortfalls, is_positive = hinges.shortfalls(w), hinges.lines[0] > 0
     shares = np.where(np.isnan(shares), shortfalls <= 0, shares)
-    unsettled = np.flatnonzero((shares != (shortfalls > 0)) | (abs(shortfalls) < 0.1))
+    unsettled = np.flatnonzero((shares != (shortfalls > 0)) | (abs(shortfalls) < _CLEAR))
     shortfalls, is_positive, shares = (x[unsettled] for x in (shortfalls, is_positive, shares))
     residuals = np.where(is_positive, shortfalls, -shortfalls)
     can_rise = np.where(is_positive, shares < 1, shares > 0)
     can_fall = np.where(is_positive, shares > 0, shares < 1)
     return _Audit(
         hinges.cost[unsettled] @ (shortfalls.clip(0) - shares * shortfalls),
-        residuals[can_rise].max(initial=-0.1),
-        residuals[can_fall].min(initial=0.1),
+        residuals[can_rise].max(initial=-_CLEAR),
+        residuals[can_fall].min(initial=_CLEAR),
     )
 
 

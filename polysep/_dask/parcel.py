@@ -14,11 +14,11 @@ class Parcel:
     Sent on their own, they would be views at any offset into a network buffer.
     """
 
-    def __init__(self, *contents: Any) -> None:
-        self.contents = contents
+    def __init__(self, content: Any) -> None:
+        self.content = content
 
     def __getstate__(self) -> bytes:
-        return cloudpickle.dumps(self.contents, protocol=4)
+        return cloudpickle.dumps(self.content, protocol=4)
 
     def __setstate__(self, state: bytes) -> None:
-        self.contents = pickle.loads(state)
+        self.content = pickle.loads(state)

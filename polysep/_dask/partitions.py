@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import contextlib
-import itertools
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
 import dask
 import numpy as np
 
-from polysep._checks import (
-    check_column,
-)
+from polysep._checks import check_column
 from polysep._dask.inputs import Reader, line_up, whole_rows
 from polysep._dask.parcel import Parcel
 from polysep._dask.rows import ID_BITS, Rows
@@ -30,13 +27,13 @@ class Partitions:
         self.reader, self.verbose, self.passes = reader, verbose, 0
         self.count, self.columns = len(self._inputs), X.shape[1]
         self.lengths: list[int] = []
-        self._marks: list[int] = []
+        self._checksums: list[int] = []
 
     def reduce(
         self, task: Callable[[Rows], Result], merge: Callable[[list[Result]], Result]
     ) -> Result:
         """One pass: ``task`` for each partition's rows that have weight, merged in their order."""
-        parcel = Parcel(self.reader, task, merge)
+        parcel = Parcel(_Pass(self.reader, task, merge))
         job = dask.delayed(parcel)
         visit, combine = dask.delayed(_visit), dask.delayed(_combine)
         level = [visit(job, number, *inputs) for number, inputs in enumerate(self._inputs)]
@@ -54,16 +51,16 @@ class Partitions:
         if not report.results:
             cause = "every sample_weight is zero" if any(self.lengths) else "X has 0 sample(s)"
             raise ValueError(f"{cause}, so no row is left")
-        return report.results[0].contents[0]
+        return report.results[0].content
 
     def _check_unchanged(self, report: _Report) -> None:
-        if self._marks and self._marks != report.marks:
-            number = np.flatnonzero(np.not_equal(self._marks, report.marks))[0]
+        if self._checksums and self._checksums != report.checksums:
+            number = np.flatnonzero(np.not_equal(self._checksums, report.checksums))[0]
             raise ValueError(
                 f"Partition {number} changed between two passes. A fit needs the same rows in "
                 "the same order each time: seed what generates them, or persist() or store them."
             )
-        self.lengths, self._marks = report.lengths, report.marks
+        self.lengths, self._checksums = report.lengths, report.checksums
 
     def row_numbers(self, ids: np.ndarray) -> np.ndarray:
         """The places in the whole of X."""
@@ -80,23 +77,29 @@ def naming_partition(number: int) -> Iterator[None]:
         raise kind(f"In partition {number}, counting rows from its start: {error}") from None
 
 
+class _Pass(NamedTuple):
+    reader: Reader
+    task: Callable[[Rows], Any]
+    merge: Callable[[list[Any]], Any]
+
+
 class _Report(NamedTuple):
     lengths: list[int]
-    marks: list[int]
+    checksums: list[int]
     results: list[Parcel]  # one, or none if no row has weight
     error: Exception | None = None  # as a value, so that the first partition's is the one raised
 
 
 def _visit(job: Parcel, number: int, X: Any, y: Any, weight: Any) -> _Report:
-    reader, task, _ = job.contents
+    reader, task, _ = job.content
     if not X.shape[0] and not len(y):
         return _Report([0], [0], [])
     try:
         with naming_partition(number):
             if not X.shape[0]:
-                check_column(y, 0)
-            rows, mark = reader.read(number, X, y, weight)
-            return _Report([X.shape[0]], [mark], [Parcel(task(rows))] if len(rows.ids) else [])
+                check_column(y, 0)  # raises: there are labels but no rows
+            rows, checksum = reader.read(number, X, y, weight)
+            return _Report([X.shape[0]], [checksum], [Parcel(task(rows))] if len(rows.ids) else [])
     except (ValueError, TypeError) as error:
         return _Report([], [], [], error)
 
@@ -105,9 +108,10 @@ def _combine(job: Parcel, *reports: _Report) -> _Report:
     for report in reports:
         if report.error:
             return report
-    lengths, marks, results = (
-        list(itertools.chain(*field)) for field in list(zip(*reports, strict=True))[:3]
-    )
+    results = [result for report in reports for result in report.results]
     if len(results) > 1:
-        results = [Parcel(job.contents[2]([result.contents[0] for result in results]))]
-    return _Report(lengths, marks, results)
+        results = [Parcel(job.content.merge([result.content for result in results]))]
+    lengths = [length for report in reports for length in report.lengths]
+    return _Report(
+        lengths, [checksum for report in reports for checksum in report.checksums], results
+    )

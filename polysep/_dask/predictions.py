@@ -58,11 +58,11 @@ def predict_lazily(model: Any, name: str, X: Any) -> Any:
 
 
 def _on_frame(X: Any, method: Parcel, partition_info: Any = None) -> np.ndarray:
-    return method.contents[0](partition_info["number"], X)
+    return method.content(partition_info["number"], X)
 
 
 def _on_block(X: Any, method: Parcel, block_id: Any = None) -> np.ndarray:
-    return method.contents[0](block_id[0], X)
+    return method.content(block_id[0], X)
 
 
 def accuracy(model: Any, X: Any, y: Any, sample_weight: Any) -> float:

@@ -19,6 +19,11 @@ class Rows(NamedTuple):
     y: np.ndarray  # labels, class numbers or targets
     weight: np.ndarray  # all above zero
 
+    @property
+    def signs(self) -> np.ndarray:
+        """Of two classes. An SVM solver's decision values are positive for class 0."""
+        return 1.0 - 2.0 * self.y
+
     def take(self, chosen: np.ndarray | slice) -> Rows:
         return Rows(*(field[chosen] for field in self))
 
@@ -32,7 +37,7 @@ class Rows(NamedTuple):
         return np.random.default_rng([seed, int(self.ids[0])])
 
 
-def stack(arrays: Sequence[Any]) -> Any:
+def _stack(arrays: Sequence[Any]) -> Any:
     if not any(map(is_sparse, arrays)):
         return np.concatenate(arrays)
     from scipy.sparse import vstack
@@ -41,7 +46,7 @@ def stack(arrays: Sequence[Any]) -> Any:
 
 
 def join(parts: Sequence[Rows]) -> Rows:
-    return Rows(*map(stack, zip(*parts, strict=True)))
+    return Rows(*map(_stack, zip(*parts, strict=True)))
 
 
 def rows_to_send(rows: float, columns: int) -> int:

@@ -42,7 +42,7 @@ class SpreadGrid(Grid):
         from distributed import as_completed
 
         machine = clone(self.machine).set_params(n_jobs=self.machine.n_jobs or 1)
-        data = Parcel(machine, self.table, self.y, self.weight, self.scorer, splits)
+        data = Parcel((machine, self.table, self.y, self.weight, self.scorer, splits))
         parcel = self.client.scatter(data, broadcast=True, hash=False)
         tasks = {
             self.client.submit(_climb, parcel, Cs, gammas[place], fold, pure=False): (place, fold)
@@ -79,7 +79,7 @@ class _QuietGrid(Grid):
 def _climb(
     parcel: Parcel, Cs: list[float], gamma: Any, fold: int
 ) -> tuple[np.ndarray, np.ndarray, list[Fitted]]:
-    *arguments, splits = parcel.contents
+    *arguments, splits = parcel.content
     grid = _QuietGrid(*arguments)
     grid.misses = []
     scores, seconds = grid.measure(Cs, [gamma], [splits[fold]], None)

@@ -68,6 +68,13 @@ def merge_cells(parts: list[Cells]) -> Cells:
     return Cells(keys[order][starts], Hinges(lines, cost, ids[starts]), counts)
 
 
+def look_up(keys: np.ndarray, values: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """The value for each wanted key, or NaN if a partition has put a row in a new cell."""
+    places = np.searchsorted(keys, wanted)
+    found = np.append(keys, -1).take(places) == wanted
+    return np.where(found, np.append(values, np.nan).take(places), np.nan)
+
+
 class Summary(NamedTuple):
     sample: Hinges
     counts: np.ndarray  # the inverse of each sampled row's chance

@@ -64,10 +64,7 @@ def take_survey(
     if plan.targets:
         return Survey(int(rows.sum()), sample, counts, None, spread, halves)
 
-    names = np.concatenate([stratum.sample.y[:1] for stratum in strata]).repeat(2)
-    labels = weigh_classes(*encode_labels(names, len(names)), halves, class_weight)
-    if len(labels.classes) > 2:
-        raise _too_many_classes(len(labels.classes))
+    labels = _weigh(strata, halves, class_weight)
     assert labels.weight is not None
     parts.reader = parts.reader._replace(
         classes=labels.classes.tolist(), factors=labels.class_weight
@@ -78,6 +75,15 @@ def take_survey(
     kept = np.flatnonzero(factors)
     present = int(rows[labels.weight[::2] > 0].sum())
     return Survey(present, sample.take(kept), counts[kept], labels, spread, halves)
+
+
+def _weigh(strata: list[Stratum], halves: np.ndarray, class_weight: Any) -> Labels:
+    """The labels of two rows for each stratum, which weigh half of it each."""
+    names = np.concatenate([stratum.sample.y[:1] for stratum in strata]).repeat(2)
+    labels = weigh_classes(*encode_labels(names, len(names)), halves, class_weight)
+    if len(labels.classes) > 2:
+        raise _too_many_classes(len(labels.classes))
+    return labels
 
 
 def _too_many_classes(count: int) -> ValueError:

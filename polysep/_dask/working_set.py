@@ -20,14 +20,10 @@ FIRST_ROWS = 4000
 _ROW_OVERHEAD = 100  # bytes that the solver keeps for each row
 _MOST_STRETCH = 30  # of C, for a sample that stands for more rows than it has
 _NEAR = 0.2  # rows this far outside the margin are likely to be needed
+_NO_IDS = np.empty(0, np.int64)
 
 
-def signs(rows: Rows) -> np.ndarray:
-    """The solver's decision values are positive for class 0."""
-    return 1.0 - 2.0 * rows.y
-
-
-def support_limit(sample: Rows, cache_size: float) -> int:
+def _support_limit(sample: Rows, cache_size: float) -> int:
     table = sample.table
     size = 12 * table.nnz / table.shape[0] if is_sparse(table) else 8 * table.shape[1]
     return int(cache_size * 2**20 / (size + _ROW_OVERHEAD))
@@ -39,14 +35,10 @@ def posed_on(rows: Rows, problem: Problem) -> Problem:
 
 def fit_working_set(parts: Partitions, survey: Survey, problem: Problem) -> tuple[Rows, Fitted]:
     settings = problem.settings
-    limit = support_limit(survey.sample, settings["cache_size"])
+    limit = _support_limit(survey.sample, settings["cache_size"])
     least = rows_to_send(survey.rows, min(parts.columns, 50))
 
-    stretch = min(1, _MOST_STRETCH * len(survey.counts) / survey.rows)
-    rows = survey.sample._replace(weight=survey.sample.weight * stretch)
-    first = posed_on(rows, problem)
-    first.settings = settings | {"tol": max(settings["tol"], 0.05), "on_progress": None}
-    fitted = first.attempt()
+    rows, first, fitted = _fit_sample(survey, problem)
     if fitted.status not in WITH_MODEL:
         return rows, fitted
     scorer = _Scorer(fitted, first)
@@ -55,8 +47,8 @@ def fit_working_set(parts: Partitions, survey: Survey, problem: Problem) -> tupl
     _refuse_past(limit, (survey.counts - 1) @ (shortfalls > 1), settings["cache_size"])
     room = max(least, int(min(2 * survey.counts @ (shortfalls > 0), limit)))
     # The sample comes back as newcomers, with the rows' own weights.
-    found = _recruit(parts, scorer, rows.ids[:0], rows.ids, room)
-    rows, start, iterations = found.rows, None, fitted.iterations
+    rows = _recruit(parts, scorer, room, known=_NO_IDS, wanted=rows.ids).rows
+    start, iterations = None, fitted.iterations
 
     while True:
         current = posed_on(rows, problem)
@@ -66,7 +58,7 @@ def fit_working_set(parts: Partitions, survey: Survey, problem: Problem) -> tupl
         _refuse_past(limit, len(fitted.support), settings["cache_size"])
         iterations = iterations + fitted.iterations
         scorer, room = _Scorer(fitted, current), max(least, len(fitted.support))
-        found = _recruit(parts, scorer, rows.ids, rows.ids[:0], room)
+        found = _recruit(parts, scorer, room, known=rows.ids, wanted=_NO_IDS)
         joined = join([rows, found.rows])
         inside = scorer.shortfalls(rows, settings["threads"])
         shortfalls = np.concatenate([inside, found.shortfalls])
@@ -76,13 +68,20 @@ def fit_working_set(parts: Partitions, survey: Survey, problem: Problem) -> tupl
             return rows, certified._replace(iterations=iterations, violation=fitted.violation)
         if certified.violation <= settings["tol"] or fitted.status == "iteration_limit":
             return rows, certified._replace(iterations=iterations)
-        is_kept = np.full(len(joined.ids), True)
-        if len(rows.ids) > limit:
-            is_kept[: len(rows.ids)] = False
-            is_kept[fitted.support] = True
         support = rows.ids[fitted.support]
-        rows = joined.take(np.flatnonzero(is_kept)[np.argsort(joined.ids[is_kept])])
+        if len(rows.ids) > limit:
+            joined = join([rows.take(fitted.support), found.rows])
+        rows = joined.take(np.argsort(joined.ids))
         start = np.searchsorted(rows.ids, support), fitted.dual_coef
+
+
+def _fit_sample(survey: Survey, problem: Problem) -> tuple[Rows, Problem, Fitted]:
+    """A rough first fit, which only has to point at the rows near the margin."""
+    stretch = min(1, _MOST_STRETCH * len(survey.counts) / survey.rows)
+    rows = survey.sample._replace(weight=survey.sample.weight * stretch)
+    rough = posed_on(rows, problem)
+    rough.settings = rough.settings | {"tol": max(rough.settings["tol"], 0.05), "on_progress": None}
+    return rows, rough, rough.attempt()
 
 
 def _refuse_past(limit: int, needed: float, cache_size: float) -> None:
@@ -98,7 +97,7 @@ def _certified(
     fitted: Fitted, rows: Rows, shortfalls: np.ndarray, C: float, left_loss: float
 ) -> Fitted:
     """The certificate of all rows. Those not given have no multiplier, and are not the worst."""
-    targets, beta = signs(rows), np.zeros(len(shortfalls))
+    targets, beta = rows.signs, np.zeros(len(shortfalls))
     beta[fitted.support] = fitted.dual_coef[0]
     residuals = targets * shortfalls + fitted.intercept[0]
     certificate = certify_dual(targets, C * rows.weight * targets, False, beta, residuals)
@@ -120,7 +119,7 @@ class _Scorer:
     def shortfalls(self, rows: Rows, threads: int = 1) -> np.ndarray:
         """How far inside the margin each row lies."""
         predictor = predictor_of(*self.model)
-        return 1 - signs(rows) * predictor.decide(rows.table, threads).ravel()
+        return 1 - rows.signs * predictor.decide(rows.table, threads).ravel()
 
 
 class _Found(NamedTuple):
@@ -145,8 +144,9 @@ class _Found(NamedTuple):
 
 
 def _recruit(
-    parts: Partitions, scorer: _Scorer, known: np.ndarray, wanted: np.ndarray, room: int
+    parts: Partitions, scorer: _Scorer, room: int, known: np.ndarray, wanted: np.ndarray
 ) -> _Found:
+    """One pass, for the ``wanted`` ids and at most ``room`` more rows that are not ``known``."""
     room += len(wanted)
     task = functools.partial(_find, scorer, known, wanted, room, parts.passes)
     return parts.reduce(task, functools.partial(_merge, room))
@@ -166,6 +166,5 @@ def _find(
 
 def _merge(room: int, parts: list[_Found]) -> _Found:
     rows, shortfalls, priority, left = zip(*parts, strict=True)
-    return _Found(join(rows), np.concatenate(shortfalls), np.concatenate(priority), sum(left)).best(
-        room
-    )
+    found = _Found(join(rows), np.concatenate(shortfalls), np.concatenate(priority), sum(left))
+    return found.best(room)
