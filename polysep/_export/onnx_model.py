@@ -28,6 +28,7 @@ from polysep._svm.predictors import pair_numbers
 Outputs = dict[str, tuple[Value, list[int]]]
 
 _BLOCK_CELLS = 2**19  # in the largest tensor that a block of rows needs
+_NOT_FINITE = "X must not hold NaN or infinity"  # a runtime's error shows the name of the node
 
 
 def to_onnx(model: Any) -> Any:
@@ -43,7 +44,7 @@ def to_onnx(model: Any) -> Any:
     }
     if (labels := _labels(fitted)) is not None:
         places = outputs["predictions"][0].op("Cast", to=INT64)
-        outputs["predictions"] = graph.op("Gather", labels, places), labels.dtype, []
+        outputs["predictions"] = _labels_at(labels, places, Value(graph, "X")), labels.dtype, []
     proto = graph.model(fitted.columns, outputs)
     proto.producer_name, proto.producer_version = "polysep", polysep.__version__
     if hasattr(model, "feature_names_in_"):
@@ -58,6 +59,12 @@ def _labels(fitted: Curve | Machine) -> np.ndarray | None:
     if isinstance(fitted, Machine) and fitted.formulation == "one_class":
         return np.array([-1, 1], np.int64)
     return None if fitted.classes is None else portable_labels(fitted.classes)
+
+
+def _labels_at(labels: np.ndarray, places: Value, X: Value) -> Value:
+    """No label means NaN, so such a row gets a place past the end, and the runtime stops there."""
+    is_invalid = (X - X).sum(1).op("IsNaN").op("Cast", to=INT64)
+    return X.graph.op("Gather", labels, places + is_invalid * len(labels), name=_NOT_FINITE)
 
 
 def _cells_per_row(fitted: Curve | Machine) -> int:

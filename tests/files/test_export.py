@@ -135,6 +135,16 @@ def test_c_gives_no_class_to_a_row_with_nan(tmp_path, name):
     assert compile_c(model, tmp_path).m_class(row.ctypes) == -1
 
 
+@pytest.mark.parametrize("value", [np.nan, np.inf])
+@pytest.mark.parametrize("name", ["rbf", "scaled", "one class", "boundary"])
+def test_onnx_refuses_to_label_a_row_that_is_not_finite(name, value):
+    model, rows = fitted(name)
+    rows = rows.copy()
+    rows[5, 1] = value
+    with pytest.raises(Exception, match="X must not hold NaN or infinity"):
+        run_onnx(model, rows)
+
+
 @pytest.mark.parametrize("name", ["", "1st", "a-b", "x(){}", "é", "a\n"])
 def test_the_c_prefix_must_be_an_identifier(name):
     with pytest.raises(ValueError, match="C identifier"):
