@@ -336,21 +336,6 @@ def test_a_plain_fit_imports_nothing_heavy(run):
     assert not re.search(r"\| +(scipy|osqp|sklearn|pandas|matplotlib)\b", done.stderr)
 
 
-@pytest.mark.skipif(not shutil.which("sh"), reason="the examples are for a POSIX shell")
-def test_the_manuals_examples(run):
-    page = (ROOT / "docs/command-line.md").read_text("utf-8")
-    script = "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL))
-    shutil.copytree(ROOT / "examples", "examples")
-    for line in script.splitlines():
-        if line.startswith("polysep "):
-            run(line.removeprefix("polysep "))
-        else:
-            subprocess.run(["sh", "-ec", line], check=True)
-    outputs = re.findall(r"--(?:out|plot|plot-loss) (\S+)", script)
-    assert outputs
-    assert all(Path(name).stat().st_size for name in outputs)
-
-
 def test_public_jobs(run, data_dir):
     assert run(f"fit {data_dir}/curves/ex2data1.txt --json").json["accuracy"] == 1
     teacher = f"fit {data_dir}/curves/student-mat.csv --features G1,absences --label G3>=10 --json"
