@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from polysep._checks import check_table, check_weights, is_dask, is_sparse
+from polysep._checks import check_table, check_weights, dense, is_dask, is_sparse
 from polysep._estimator import Estimator, clone
 
 _METHODS = {"decision_function", "predict_proba", "predict_log_proba", "score_samples"}
@@ -114,8 +114,7 @@ def _moments(table: Any, weight: np.ndarray | None) -> tuple[np.ndarray, np.ndar
         table, weight = table[weight > 0], weight[weight > 0]
     share = weight / weight.sum()
     low, high = (
-        np.ravel(end.toarray() if is_sparse(end) else end).astype(np.float64)
-        for end in (table.min(axis=0), table.max(axis=0))
+        np.ravel(dense(end)).astype(np.float64) for end in (table.min(axis=0), table.max(axis=0))
     )
     varies = low < high
     unit = np.where(varies, np.maximum(-low, high), 1)  # keeps the squares within range

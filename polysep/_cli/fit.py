@@ -4,9 +4,10 @@ import argparse
 from typing import Any
 
 import polysep
-from polysep._cli import models, report, validation
+from polysep._cli import models, options, report, validation
 from polysep._cli.data import add_data_arguments, is_libsvm, read_training_data
 from polysep._cli.output import check_outputs, check_pictures, picture, say, say_json, tell
+from polysep._cli.saved import save_model
 from polysep._tables.table import Table
 
 SUMMARY = "fit a model to a file, and report how well it does"
@@ -18,6 +19,7 @@ EXAMPLES = """
   polysep fit students.csv --model svc --C 10 --plot svm.png
   polysep fit heights.csv --model regression --degree 2 --json
   polysep fit svmguide1 --standardize --probability --out guide.model"""
+_BAND_HELP = "add a bootstrap confidence band to a boundary's picture (default level: 0.95)"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,12 +38,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--cv", type=int, metavar="FOLDS", help="cross-validate (default: 5 if cheap; 0: never)")
     add("--json", action="store_true", help="print the report as one JSON object")
     add_data_arguments(parser, "default: all numeric ones", "default: the last column")
-    add = models.add_model_arguments(parser)
+    add = options.add_model_arguments(parser)
     add("--recall", type=float, metavar="SHARE", help="shift the boundary to catch this share")
     add("--of", metavar="CLASS", help="the class that --recall is about (default: the second)")
-
-
-_BAND_HELP = "add a bootstrap confidence band to a boundary's picture (default level: 0.95)"
 
 
 def _check_options(args: argparse.Namespace, kind: str) -> None:
@@ -88,17 +87,21 @@ def run(args: argparse.Namespace) -> None:
     _advise(model, facts, table, memo)
 
     if args.out:
-        models.save_model(model, table, memo, args.out)
+        save_model(model, table, memo, args.out)
+    _draw(model, table, args)
+    if args.json:
+        say_json(facts)
+    else:
+        say(*report.as_text(facts, table, [args.out, args.plot, args.plot_loss]))
+
+
+def _draw(model: Any, table: Table, args: argparse.Namespace) -> None:
     if args.plot:
         with picture(args.plot) as ax:
             polysep.plot(model, table, ax=ax, band=args.band)
     if args.plot_loss:
         with picture(args.plot_loss) as ax:
             polysep.plot(model, ax=ax, kind="loss")
-    if args.json:
-        say_json(facts)
-    else:
-        say(*report.as_text(facts, table, [args.out, args.plot, args.plot_loss]))
 
 
 def _advise(model: Any, facts: report.Facts, table: Table, memo: dict[str, Any]) -> None:

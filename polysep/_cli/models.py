@@ -1,13 +1,14 @@
-"""Turns options into an estimator, and fits it."""
+"""Turns options into an estimator that suits the data, and fits it."""
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 import numpy as np
 
 import polysep
 from polysep._cli.data import column_ranges
+from polysep._cli.options import flag_of, given_parameters
 from polysep._cli.output import tell
 from polysep._tables.sheet import list_lines
 from polysep._tables.table import Table
@@ -24,7 +25,6 @@ ESTIMATORS = {
 }
 POLYNOMIALS = ("boundary", "regression")
 REGRESSORS = ("regression", "svr", "nusvr")
-_WIDEST_REMEMBERED = 1_000_000
 _MOST_CLASSES = 1000
 _SEEDED = {"shuffle": True, "random_state": 0}  # files are often sorted, and runs should repeat
 
@@ -33,66 +33,6 @@ def model_name(text: str) -> str:
     """Also takes spellings such as nu-svc and OneClassSVM."""
     key = text.lower().replace("-", "").replace("_", "")
     return next((name for name, kind in ESTIMATORS.items() if key in (name, kind.lower())), text)
-
-
-def _number_or(convert: Callable[[str], Any], *words: str) -> Callable[[str], Any]:
-    def parse(text: str) -> Any:
-        try:
-            return text if text in words else convert(text)
-        except ValueError:
-            number = "a whole number" if convert is int else "a number"
-            expected = " or ".join((number, *words))
-            raise argparse.ArgumentTypeError(f"expected {expected}, not {text!r}") from None
-
-    return parse
-
-
-def _numbers(text: str) -> list[float]:
-    return [_number_or(float)(each) for each in text.split(",")]
-
-
-_whole, _number = _number_or(int), _number_or(float)
-
-# For each constructor argument: its flags, its parser, its placeholder and its help.
-PARAMETERS: dict[str, tuple[str, Callable[[str], Any], str, str]] = {
-    "degree": (
-        "--degree",
-        _number_or(int, "auto"),
-        "D",
-        "of the curve or poly kernel; boundary: auto",
-    ),
-    "solver": ("--solver", str, "NAME", "exact or gd; for an SVM smo, interior, coordinate, osqp"),
-    "margin": ("--margin", _number_or(float, "auto"), "M", "the boundary's, in y's units; auto"),
-    "above": ("--above", str, "CLASS", "the class that lies above the boundary"),
-    "learning_rate": ("--learning-rate", _number, "RATE", "descent's step; implies --solver gd"),
-    "max_iter": ("--iterations", _whole, "N", "the most steps that the solver may take"),
-    "kernel": ("--kernel", str, "NAME", "rbf (default), linear, poly or sigmoid"),
-    "C": ("--C -C", _number, "C", "the cost of a mistake; inf asks for a hard margin"),
-    "gamma": ("--gamma", _number_or(float, "scale", "auto"), "G", "a number, scale or auto"),
-    "coef0": ("--coef0", _number, "R", "the constant of the poly and sigmoid kernels"),
-    "nu": ("--nu", _number, "NU", "the bound on the share of margin errors"),
-    "epsilon": ("--epsilon", _number, "E", "half the width of SVR's tube"),
-    "Cs": ("--Cs", _numbers, "C,C", "the values of C to search"),
-    "gammas": ("--gammas", _numbers, "G,G", "the values of gamma to search"),
-    "scoring": ("--scoring", str, "NAME", "what the search maximises (default: accuracy)"),
-    "tol": ("--tol", _number, "TOL", "an SVM's tolerance"),
-    "class_weight": ("--class-weight", str, "balanced", "give every class the same total weight"),
-    "n_jobs": ("--jobs", _whole, "N", "threads (default: all that are allowed)"),
-}
-
-
-def add_model_arguments(parser: argparse.ArgumentParser, without: tuple[str, ...] = ()) -> Any:
-    add = parser.add_argument_group("the model").add_argument
-    for name, (flags, parse, placeholder, text) in PARAMETERS.items():
-        if name not in without:
-            add(*flags.split(), dest=name, type=parse, metavar=placeholder, help=text)
-    add("--probability", action="store_true", default=None, help="also learn class probabilities")
-    add(
-        "--standardize",
-        action=argparse.BooleanOptionalAction,
-        help="scale an SVM's columns (default: for a table, but not for a LIBSVM file)",
-    )
-    return add
 
 
 def prepare(table: Table, kind: str) -> None:
@@ -149,30 +89,31 @@ def find_class(table: Table, text: str) -> Any:
     raise ValueError(f"there is no class {text!r}; the classes are {', '.join(map(str, classes))}")
 
 
-def model_maker(
-    args: argparse.Namespace, kind: str, table: Table, **fixed: Any
-) -> Callable[[], Any]:
-    """A function that makes the unfitted model, once for all rows and once for each fold."""
-    estimator = getattr(polysep, ESTIMATORS[kind])
-    accepted = estimator().get_params()
-    params: dict[str, Any] = {
-        name: getattr(args, name, None) for name in (*PARAMETERS, "probability")
-    }
-    params = {name: value for name, value in params.items() if value is not None}
+def _parameters(
+    args: argparse.Namespace, kind: str, table: Table, accepted: Collection[str]
+) -> dict[str, Any]:
+    params = given_parameters(args)
     if "n_jobs" not in accepted:
         params.pop("n_jobs", None)
-    for name in params.keys() - accepted.keys():
-        flag = PARAMETERS[name][0].split()[0] if name in PARAMETERS else f"--{name}"
-        raise ValueError(f"{flag} does not apply to --model {kind}")
+    for name in params:
+        if name not in accepted:
+            raise ValueError(f"{flag_of(name)} does not apply to --model {kind}")
     if "learning_rate" in params and params.setdefault("solver", "gd") != "gd":
         tell("note", "--learning-rate has no effect without --solver gd")
     if "degree" in params and kind not in POLYNOMIALS and params.get("kernel") != "poly":
         tell("note", "--degree has no effect on an SVM without --kernel poly")
     if params.get("above", "auto") != "auto":
         params["above"] = find_class(table, params["above"])
-    params |= {name: _SEEDED[name] for name in _SEEDED.keys() & accepted.keys()}
-    params |= fixed
+    return params | {name: value for name, value in _SEEDED.items() if name in accepted}
 
+
+def model_maker(
+    args: argparse.Namespace, kind: str, table: Table, **fixed: Any
+) -> Callable[[], Any]:
+    """A function that makes the unfitted model, once for all rows and once for each fold."""
+    estimator = getattr(polysep, ESTIMATORS[kind])
+    accepted = estimator().get_params()
+    params = _parameters(args, kind, table, accepted) | fixed
     if kind in POLYNOMIALS and args.standardize:
         raise ValueError("--standardize is for SVMs: a polynomial works in any units")
     by_default = kind not in POLYNOMIALS and bool(table.feature_names)  # a LIBSVM file has none
@@ -203,12 +144,3 @@ def fit_model(model: Any, table: Table, **options: Any) -> Any:
         raise ValueError(
             f"the classes are not separable, so there is no hard margin.{proof} Use a finite --C"
         ) from None
-
-
-def save_model(model: Any, table: Table, memo: dict[str, Any], path: str) -> None:
-    if memo.get("named") and len(set(table.feature_names)) == len(table.feature_names):
-        model.feature_names_in_ = np.array(table.feature_names, dtype=object)
-    model.metadata_ = dict(memo)
-    if table.X.shape[1] <= _WIDEST_REMEMBERED:
-        model.metadata_["range"] = column_ranges(table.X)
-    polysep.save(model, path)

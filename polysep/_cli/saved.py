@@ -1,4 +1,4 @@
-"""Opens the MODEL argument, and what `fit` stored in it about the training data."""
+"""Saves and opens a model together with what `predict` must know about its training data."""
 
 import json
 import os
@@ -8,9 +8,12 @@ from typing import Any
 import numpy as np
 
 import polysep
-from polysep._cli.data import COMPRESSED
+from polysep._cli.data import COMPRESSED, column_ranges
 from polysep._formats.archive import MAGIC
 from polysep._tables.columns import COMPARISONS, Label
+from polysep._tables.table import Table
+
+_WIDEST_REMEMBERED = 1_000_000
 
 
 @dataclass
@@ -25,6 +28,15 @@ class Saved:
     percentages: list[bool]  # whether each feature was written with %; empty if that is unknown
 
 
+def save_model(model: Any, table: Table, memo: dict[str, Any], path: str) -> None:
+    if memo.get("named") and len(set(table.feature_names)) == len(table.feature_names):
+        model.feature_names_in_ = np.array(table.feature_names, dtype=object)
+    model.metadata_ = dict(memo)
+    if table.X.shape[1] <= _WIDEST_REMEMBERED:
+        model.metadata_["range"] = column_ranges(table.X)
+    polysep.save(model, path)
+
+
 def is_libsvm_model(path: str) -> bool:
     if not os.path.isfile(path):  # a look into a pipe would use it up
         return False
@@ -33,7 +45,7 @@ def is_libsvm_model(path: str) -> bool:
     return not head.startswith(MAGIC) and (b"svm_type" in head or head.startswith(COMPRESSED))
 
 
-def load_model(path: str) -> Any:
+def _load_model(path: str) -> Any:
     """A model saved by polysep or by LIBSVM."""
     if not is_libsvm_model(path):
         return polysep.load(path)
@@ -61,7 +73,7 @@ def _read_labels(path: str, numbers: list[int]) -> np.ndarray:
 
 
 def open_saved(path: str) -> Saved:
-    model = load_model(path)
+    model = _load_model(path)
     try:
         return _unpack(model, getattr(model, "metadata_", {}))
     except (KeyError, TypeError, ValueError):

@@ -4,9 +4,10 @@ import argparse
 from typing import Any
 
 import polysep
-from polysep._cli import models, report, validation
+from polysep._cli import models, options, report, validation
 from polysep._cli.data import add_data_arguments, read_training_data
 from polysep._cli.output import check_outputs, check_pictures, picture, progress_bar, say, say_json
+from polysep._cli.saved import save_model
 from polysep._summaries import score_grid, short
 
 SUMMARY = "choose an SVC's C and gamma, or a boundary's degree, by cross-validation"
@@ -40,7 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_data_arguments(parser, "default: all numeric ones", "default: the last column")
     unused = ("C", "gamma", "nu", "epsilon", "learning_rate")
-    models.add_model_arguments(parser, without=unused)
+    options.add_model_arguments(parser, without=unused)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -61,7 +62,7 @@ def run(args: argparse.Namespace) -> None:
     facts = report.describe(model, args.model, table) | found
     facts |= validation.assess(model, kind, table, None, folds=0)
     if args.out:
-        models.save_model(model, table, memo, args.out)
+        save_model(model, table, memo, args.out)
     if args.plot:
         with picture(args.plot) as ax:
             polysep.plot(model, ax=ax, kind="tuning")

@@ -18,38 +18,41 @@ _FOLDS = 5
 
 
 def assess(model: Any, kind: str, table: Table, train: Any, folds: int | None) -> dict[str, Any]:
+    """``train`` fits a fold. With ``folds=None``, a few are tried if that is cheap."""
     predicted = model.predict(table.X)
     if kind == "oneclass":
         return {"outliers": int((predicted < 0).sum())}
+    is_cheap = _is_cheap(model, kind, table)
     if kind in REGRESSORS:
-        codes = np.zeros(len(table.y), np.intp)
         error, baseline = rmse(table.y, predicted), rmse(table.y, table.y.mean())
         r2 = 1 - (error / baseline) ** 2 if baseline else float(not error)
         facts: dict[str, Any] = {"rmse": error, "r2": r2, "baseline_rmse": baseline}
-    else:
-        classes, codes = encode_labels(table.y, len(table.y))
-        counts = np.bincount(codes)
-        facts = {"classes": classes, "class_counts": counts}
-        facts["accuracy"] = np.mean(predicted == table.y)
-        facts |= {"baseline_accuracy": counts.max() / len(codes)}
+        folds, held_out = _held_out(table, np.zeros(len(table.y), np.intp), train, folds, is_cheap)
+        return facts | ({"cv_folds": folds, "cv_rmse": rmse(table.y, held_out)} if folds else {})
 
-    if folds is None and _is_cheap(model, kind, table):
+    classes, codes = encode_labels(table.y, len(table.y))
+    counts = np.bincount(codes)
+    facts = {"classes": classes, "class_counts": counts, "accuracy": np.mean(predicted == table.y)}
+    facts["baseline_accuracy"] = counts.max() / len(codes)
+    folds, held_out = _held_out(table, codes, train, folds, is_cheap)
+    if folds:
+        facts |= {"cv_folds": folds, "cv_accuracy": np.mean(held_out == table.y)}
+    return facts | {"confusion": confusion(classes, table.y, held_out if folds else predicted)}
+
+
+def _held_out(
+    table: Table, codes: np.ndarray, train: Train, folds: int | None, is_cheap: bool
+) -> tuple[int, Any]:
+    """The number of folds and their predictions. Folds that nobody asked for may fail."""
+    if folds:
+        return folds, _cross_predict(table, codes, train, folds)
+    if folds is None and is_cheap:
         try:
-            held_out = _cross_predict(table, codes, train, folds := min(_FOLDS, len(codes)))
+            count = min(_FOLDS, len(codes))
+            return count, _cross_predict(table, codes, train, count)
         except ValueError as error:
             tell("note", f"no cross-validation, as a fold could not be fitted: {error}")
-            folds = None
-    elif folds:
-        held_out = _cross_predict(table, codes, train, folds)
-    if folds:
-        facts["cv_folds"], predicted = folds, held_out
-        if kind in REGRESSORS:
-            facts["cv_rmse"] = rmse(table.y, predicted)
-        else:
-            facts["cv_accuracy"] = np.mean(predicted == table.y)
-    if kind not in REGRESSORS:
-        facts["confusion"] = confusion(classes, table.y, predicted)
-    return facts
+    return 0, None
 
 
 def _is_cheap(model: Any, kind: str, table: Table) -> bool:

@@ -41,12 +41,14 @@ class Packer:
         self.size = 0
 
     def pack(self, value: Any) -> Any:
-        if isinstance(value, np.generic):
-            return _tagged("scalar", array=self.pack(np.array(value)))
         if type(value) is float and not math.isfinite(value):
             return _tagged("float", value=repr(value))
         if value is None or type(value) in (bool, int, float, str):
             return value
+        if isinstance(value, np.generic):
+            return _tagged("scalar", array=self.pack(np.array(value)))
+        if isinstance(value, np.ndarray):
+            return self._pack_array(np.asarray(value))
         if type(value) is bytes:
             return _tagged("bytes", hex=value.hex())
         if isinstance(value, list | tuple):
@@ -56,8 +58,6 @@ class Packer:
             if all(type(key) is str and key != "$" for key in value):
                 return {key: self.pack(item) for key, item in value.items()}
             return _tagged("dict", items=[self.pack(list(pair)) for pair in value.items()])
-        if isinstance(value, np.ndarray):
-            return self._pack_array(np.asarray(value))
         if is_sparse(value) and value.format == "csr":
             parts = {
                 name: self.pack(getattr(value, name)) for name in ("data", "indices", "indptr")
@@ -86,6 +86,8 @@ class _Unpacker:
     def unpack(self, node: dict[str, Any]) -> Any:
         """The value of a JSON object whose members are already unpacked."""
         match node:
+            case {"$": "array", "dtype": str(dtype), "shape": list(shape), "offset": int(offset)}:
+                return self._array(dtype, _checked_shape(shape), offset)
             case {"$": "float", "value": "inf" | "-inf" | "nan" as value}:
                 return float(value)
             case {"$": "bytes", "hex": str(digits)}:
@@ -98,8 +100,6 @@ class _Unpacker:
                 return array[()]
             case {"$": "objects", "shape": list(shape), "items": list(items)}:
                 return np.fromiter(items, object, len(items)).reshape(_checked_shape(shape))
-            case {"$": "array", "dtype": str(dtype), "shape": list(shape), "offset": int(offset)}:
-                return self._array(dtype, _checked_shape(shape), offset)
             case {"$": "csr_array" | "csr_matrix" as tag, "shape": [_, _] as shape}:
                 parts = (node.get(name) for name in ("data", "indices", "indptr"))
                 return _sparse(tag, _checked_shape(shape), *parts)

@@ -66,14 +66,7 @@ def draw_search(ax: Any, model: Any) -> None:
     image = _heat_map(ax, scores, across, up, ".3f", cmap="viridis", origin="lower", vmin=floor)
     best = model.best_params_
     corner = gammas.index(best.get("gamma", gammas[0])) - 0.5, Cs.index(best["C"]) - 0.5
-    outline: dict[str, Any] = {
-        "fill": False,
-        "ec": "black",
-        "lw": 3,
-        "clip_on": False,
-        "zorder": 5,
-    }
-    ax.add_patch(Rectangle(corner, 1, 1, **outline))
+    ax.add_patch(Rectangle(corner, 1, 1, fill=False, ec="black", lw=3, clip_on=False, zorder=5))
     scoring = getattr(model, "estimator_", model).scoring or "accuracy"
     scoring = scoring if isinstance(scoring, str) else "score"
     ax.figure.colorbar(image, ax=ax, extend="min", label=f"cross-validated {scoring}")

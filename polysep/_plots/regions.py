@@ -4,17 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from polysep._checks import dense
 from polysep._plots import style
 from polysep._plots.scene import Scene
 from polysep._summaries import innermost
 
 _GRID = 300
 _FILL = 0.12
-
-
-def _support_vectors(model: Any) -> Any:
-    vectors = model.support_vectors_
-    return vectors if isinstance(vectors, np.ndarray) or vectors.shape[1] > 2 else vectors.toarray()
 
 
 def _levels(scene: Scene) -> list[tuple[list[int], str, dict[str, Any]]]:
@@ -35,7 +31,7 @@ def draw_plane(ax: Any, scene: Scene) -> None:
     xs, ys = np.meshgrid(*(np.linspace(*ends, _GRID) for ends in limits))
     points = np.column_stack([xs.ravel(), ys.ravel()])
     style.draw_classes(ax, scene, *scene.X.T)
-    style.draw_support(ax, scene, *_support_vectors(scene.model).T)
+    style.draw_support(ax, scene, *dense(scene.model.support_vectors_).T)
     if len(scene.classes) == 2:
         scores = scene.model.decision_function(points).reshape(xs.shape)
         # With probabilities, a row goes to the likelier class, whatever the sign of its score.
@@ -71,9 +67,9 @@ def draw_scores(ax: Any, scene: Scene) -> None:
         column = int(np.argmax(np.abs((scores - scores.mean()) @ X) / spread))
     across = X[:, column] if is_dense else np.arange(1, len(scores) + 1)
     style.draw_classes(ax, scene, across, scores)
-    vectors = _support_vectors(model)
+    vectors = model.support_vectors_
     if is_dense and vectors.shape[1:] == X.shape[1:] and vectors.shape[0]:
-        vectors = vectors if isinstance(vectors, np.ndarray) else vectors.toarray()
+        vectors = dense(vectors)
         style.draw_support(ax, scene, vectors[:, column], model.decision_function(vectors))
     for levels, name, line in _levels(scene):
         for level, label in zip(levels, (name, None), strict=False):

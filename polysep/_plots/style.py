@@ -15,6 +15,7 @@ FIGURE: dict[str, Any] = {"figsize": (7.2, 5.4), "layout": "constrained"}
 COLOURS = ("#E69F00", "#0072B2", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#777777")
 MARKERS = "o^sDvP*<>"
 INK = "#222222"
+LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 _LONGEST_TEXT = 90
 
 
@@ -36,9 +37,6 @@ def canvas(ax: Any) -> Iterator[Any]:
         texts += [legend.get_title(), *legend.get_texts()]
     for text in texts:
         text.set(text=literal(text.get_text()), **LITERAL)
-
-
-LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 
 def literal(text: str) -> str:
