@@ -9,7 +9,6 @@ import numpy as np
 
 import polysep
 from polysep._cli.data import COMPRESSED, column_ranges
-from polysep._formats.archive import MAGIC
 from polysep._tables.columns import COMPARISONS, Label
 from polysep._tables.table import Table
 
@@ -38,6 +37,8 @@ def save_model(model: Any, table: Table, memo: dict[str, Any], path: str) -> Non
 
 
 def is_libsvm_model(path: str) -> bool:
+    from polysep._formats.archive import MAGIC  # which a fit that saves nothing need not load
+
     if not os.path.isfile(path):  # a look into a pipe would use it up
         return False
     with open(path, "rb") as file:

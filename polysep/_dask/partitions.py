@@ -112,6 +112,5 @@ def _combine(job: Parcel, *reports: _Report) -> _Report:
     if len(results) > 1:
         results = [Parcel(job.content.merge([result.content for result in results]))]
     lengths = [length for report in reports for length in report.lengths]
-    return _Report(
-        lengths, [checksum for report in reports for checksum in report.checksums], results
-    )
+    checksums = [checksum for report in reports for checksum in report.checksums]
+    return _Report(lengths, checksums, results)
