@@ -1,5 +1,6 @@
 """Fits through explicit features and through the kernel's factor, against LIBSVM and NumPy."""
 
+import warnings
 from fractions import Fraction
 
 import numpy as np
@@ -130,6 +131,22 @@ def test_rounding_is_reported_and_w_stays_accurate(rng):
         huge = linear(C=1e6).fit(1e6 * X, y)
     expected = linear(C=1e8).fit(X, y).decision_function(X)
     np.testing.assert_allclose(huge.decision_function(1e6 * X), expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("C", np.logspace(0, 4, 9))
+def test_polynomial_on_offset_columns_meets_tol_or_warns(rng, C):
+    X, y = noisy(rng, 900, 4, noise=3)
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        model = polysep.SVC(kernel="poly", degree=2, C=C).fit(X + 100, y)
+    free = model.support_[np.abs(model.dual_coef_[0]) < C]
+    assert caught or np.ptp(model.decision_function(X[free] + 100) - y[free]) <= model.tol
+    assert C > 1 or not caught
+
+
+def test_hard_margin_that_rounding_closes_is_refused(rng):
+    X, y = noisy(rng, 9, 3, noise=30)
+    with pytest.raises(polysep.NotSeparableError, match="in float64"):
+        polysep.SVC(kernel="poly", coef0=1, C=np.inf).fit(X + 3000, y)
 
 
 def test_iteration_limit_leaves_feasible_multipliers(rng):

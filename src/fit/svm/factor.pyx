@@ -5,7 +5,7 @@ that one pass over G serves many pivots.
 """
 
 from libc.float cimport DBL_EPSILON
-from libc.math cimport fabs, isfinite, isinf, sqrt
+from libc.math cimport isfinite, sqrt
 from libc.string cimport memcpy, memset
 
 from ...kernels.algebra cimport Strip, algebra
@@ -18,7 +18,6 @@ from ...runtime.status cimport (
     CANCELLED,
     ITERATION_LIMIT,
     NO_MEMORY,
-    NOT_SEPARABLE,
     OK,
     OVERFLOWED,
     STALLED,
@@ -228,19 +227,6 @@ cdef Status certify_on_kernel(
     return status
 
 
-cdef bint hulls_meet(const Factor* factor, const Dual* dual, const Certificate* out) noexcept nogil:
-    """Whether a hard margin is so thin that the kernel's rounding closes it. At the optimum Σ|β|
-    is ‖w‖², and the squared distance between the hulls is 4 / ‖w‖²."""
-    cdef double total = 0, largest = 0
-    cdef Py_ssize_t i
-    for i in range(dual.size):
-        if not isinf(dual.bound[i]):
-            return False
-        total += fabs(dual.beta[i])
-        largest = max(largest, factor.original[factor.place[i]])
-    return out.violation > 1 and DBL_EPSILON * largest * total > 4
-
-
 cdef Status solve_on_factor(
     Factor* factor, Dual* dual, const Limits* limits, Certificate* out, Control* control
 ) noexcept nogil:
@@ -253,9 +239,7 @@ cdef Status solve_on_factor(
     cdef Status check = certify_on_kernel(factor, dual, out, control)
     if check != OK or out.violation <= limits.tol:
         return check
-    if status == ITERATION_LIMIT:
-        return status
-    return NOT_SEPARABLE if hulls_meet(factor, dual, out) else STALLED
+    return status if status == ITERATION_LIMIT else STALLED
 
 
 cdef Status solve_with_factor(

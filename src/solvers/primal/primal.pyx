@@ -8,7 +8,7 @@ about 1, which scales the costs.
 """
 
 from libc.float cimport DBL_EPSILON
-from libc.math cimport copysign, fabs, frexp, isfinite, ldexp, sqrt
+from libc.math cimport INFINITY, copysign, fabs, frexp, isfinite, ldexp, sqrt
 from libc.string cimport memcpy, memset
 
 from ...kernels.algebra cimport algebra
@@ -186,15 +186,11 @@ cdef double mean_square(const Primal* primal, Py_ssize_t columns) noexcept nogil
     return total
 
 
-cdef double sum_rounding(const Primal* primal, double size) noexcept nogil:
-    """The rounding in a sum of the multipliers times numbers of this size."""
-    cdef const double* multipliers = primal.point.multipliers
-    return DBL_EPSILON * size * sqrt(dot(multipliers, multipliers, primal.dual.size))
-
-
 cdef bint may_cancel(const Primal* primal) noexcept nogil:
     """Whether rounding in Σ β_i φ_i could come anywhere near the tolerance."""
-    return not sum_rounding(primal, mean_square(primal, primal.problem.columns)) < 1e-6 * primal.tol
+    cdef const double* multipliers = primal.point.multipliers
+    cdef double norm = sqrt(dot(multipliers, multipliers, primal.dual.size))
+    return not DBL_EPSILON * norm * mean_square(primal, primal.problem.columns) < 1e-6 * primal.tol
 
 
 cdef Status balance_rows(void* context, const Rows* rows, double* out) noexcept nogil:
@@ -290,10 +286,25 @@ cdef Status certify_multipliers(Primal* primal, Certificate* out) noexcept nogil
 
 
 cdef double kernel_rounding(const Primal* primal) noexcept nogil:
-    """What this solver is spared, but a sum over the kernel's own values would suffer."""
-    cdef Py_ssize_t width = primal.features.count
+    """What this solver is spared, but a sum over the kernel's own values would suffer. That sum
+    takes one class after the other, so it grows to about Σ|β| times a value before it cancels."""
+    cdef Py_ssize_t i, width = primal.features.count
     cdef double offset = dot(primal.centre, primal.centre, width) / (primal.scale * primal.scale)
-    return sum_rounding(primal, offset + mean_square(primal, width))
+    cdef double total = 0
+    for i in range(primal.dual.size):
+        total += primal.point.multipliers[i]
+    return 2 * DBL_EPSILON * total * (offset + mean_square(primal, width))
+
+
+cdef bint closes_hard_margin(const Dual* dual, double violation) noexcept nogil:
+    """Whether every bound is infinite, and an error of this size can exchange any two targets."""
+    cdef double lowest = INFINITY, highest = -INFINITY
+    cdef Py_ssize_t i
+    for i in range(dual.size):
+        if isfinite(dual.bound[i]):
+            return False
+        lowest, highest = min(lowest, dual.target[i]), max(highest, dual.target[i])
+    return violation > highest - lowest
 
 
 cdef Status conclude(Primal* primal, Status status, double* w, Certificate* out) noexcept nogil:
@@ -321,7 +332,9 @@ cdef Status conclude(Primal* primal, Status status, double* w, Certificate* out)
         return OVERFLOWED
     if out.violation <= primal.tol:
         return OK
-    return ITERATION_LIMIT if status == ITERATION_LIMIT else STALLED
+    if status == ITERATION_LIMIT:
+        return status
+    return NOT_SEPARABLE if not w and closes_hard_margin(primal.dual, out.violation) else STALLED
 
 
 cdef Status solve_primal(
