@@ -144,7 +144,7 @@ def test_polynomial_on_offset_columns_meets_tol_or_warns(rng, C):
 
 
 def test_hard_margin_that_rounding_closes_is_refused(rng):
-    X, y = noisy(rng, 9, 3, noise=30)
+    X, y = noisy(rng, 18, 3, noise=30)
     with pytest.raises(polysep.NotSeparableError, match="in float64"):
         polysep.SVC(kernel="poly", coef0=1, C=np.inf).fit(X + 3000, y)
 

@@ -25,10 +25,10 @@ from ...runtime.status cimport (
     STALLED,
     has_result,
 )
-from ..dual cimport certify
+from ..dual cimport certify, group_of
 from ..hinge_sum cimport PANEL, Effort, HingeSum, Optimum
 from ..interior.interior cimport minimise_hinge_sum
-from ..linalg cimport dot
+from ..linalg cimport add_scaled, dot
 from .polish cimport Polish, is_free, polish
 from .precise cimport find_precise_balance
 from ..interior.sweep cimport (
@@ -63,10 +63,6 @@ cdef struct Primal:
     double* cost  # signed as the bounds are
     double* residual
     double tol
-
-
-cdef inline int group_of(const Dual* dual, Py_ssize_t i) noexcept nogil:
-    return dual.split & (dual.bound[i] < 0)
 
 
 cdef void fill_rows(
@@ -193,11 +189,16 @@ cdef bint may_cancel(const Primal* primal) noexcept nogil:
     return not DBL_EPSILON * norm * mean_square(primal, primal.problem.columns) < 1e-6 * primal.tol
 
 
+cdef inline double surplus_of(const Primal* primal, const double* balance) noexcept nogil:
+    """How far rounding has left Σ β_i off its total."""
+    cdef const double* sums = balance + primal.features.count
+    return sums[0] + (sums[1] if primal.groups == 2 else 0)
+
+
 cdef Status balance_rows(void* context, const Rows* rows, double* out) noexcept nogil:
     """Centring rounds the features, so a precise sum is taken first and centred after."""
     cdef const Primal* primal = <const Primal*> context
     cdef const double* multipliers = primal.point.multipliers
-    cdef Py_ssize_t j, width = primal.features.count
     if not may_cancel(primal):
         return OK if find_balance(&primal.sweeper, rows, multipliers, out) else CANCELLED
     cdef Primal uncentred = primal[0]
@@ -206,9 +207,7 @@ cdef Status balance_rows(void* context, const Rows* rows, double* out) noexcept 
     cdef Status status = find_precise_balance(
         &problem, rows, multipliers, out, primal.sweeper.control
     )
-    cdef double surplus = out[width] + (out[width + 1] if primal.groups == 2 else 0)
-    for j in range(width):
-        out[j] -= surplus * primal.centre[j] / primal.scale
+    add_scaled(out, -surplus_of(primal, out) / primal.scale, primal.centre, primal.features.count)
     return status
 
 
@@ -277,6 +276,9 @@ cdef Status certify_multipliers(Primal* primal, Certificate* out) noexcept nogil
     cdef Py_ssize_t j
     if status != OK:
         return status
+    # Whoever adds up the multipliers will not centre the features first.
+    cdef double surplus = surplus_of(primal, primal.balance)
+    add_scaled(primal.balance, surplus / primal.scale, primal.centre, primal.features.count)
     for j in range(primal.features.count, primal.problem.columns):
         primal.balance[j] = primal.point.w[j]
     if not list_shortfalls(&primal.sweeper, &rows, primal.balance, primal.residual):
