@@ -3,7 +3,8 @@
 from libc.stdint cimport int64_t
 from libc.string cimport memset
 
-from ..fit.svm.choice cimport Attempt, open_space, solve_dual, training_points
+from ..fit.svm.attempt cimport Attempt, solve_dual
+from ..fit.svm.space cimport open_space, training_points
 from ..fit.svm.svm_types cimport SMO, SvmSettings
 from ..kernels.function cimport PRECOMPUTED
 from ..kernels.tiles cimport Points

@@ -50,13 +50,19 @@ cdef struct Sweep:
 
 
 cdef struct CoordinateKernels:
-    double (*dot)(const Row* row, const double* w) noexcept nogil
+    # residual[i] = target[i] − rows[i]·w for each listed i.
+    void (*find_residuals)(
+        const Row* rows, const Py_ssize_t* listed, Py_ssize_t count, const double* w,
+        const double* target, double* residual,
+    ) noexcept nogil
     void (*add)(const Row* row, double factor, double* w) noexcept nogil
     double (*norm_squared)(const Row* row) noexcept nogil
     # Steps once on each of variables[order[first .. end - 1]].
     void (*sweep)(
         Sweep* state, Variable* variables, Py_ssize_t* order, Py_ssize_t first, Py_ssize_t end
     ) noexcept nogil
+    # Adds the shift to w, and leaves it zero.
+    void (*fold_shift)(const Sweep* state, bint dense, double* w, Py_ssize_t width) noexcept nogil
 
 
 cdef inline const CoordinateKernels* coordinate_kernels() noexcept nogil:

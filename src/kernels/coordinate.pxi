@@ -1,9 +1,14 @@
 from libc.math cimport fabs
 from libc.stdint cimport int32_t
+from libc.string cimport memset
 
-from ..coordinate cimport CoordinateKernels, Row, Sweep, Variable, row_cost
+from ..coordinate cimport DENSE_MULTIPLE, CoordinateKernels, Row, Sweep, Variable, row_cost
 from ..dispatch cimport COORDINATE, register_table
 from ..lanes cimport LANES, lane_sum, load, load_some, prefetch, splat, store, vec
+
+
+cdef enum:
+    RUN = DENSE_MULTIPLE // LANES
 
 
 cdef extern from "pair.h" nogil:
@@ -29,15 +34,7 @@ cdef inline double dense_dot(const double* x, const double* y, Py_ssize_t length
     return lane_sum(even + odd)
 
 
-cdef inline void dense_add(const Row* row, double factor, double* w) noexcept nogil:
-    cdef const double* x = row.values
-    cdef Py_ssize_t j = 0, length = row.length
-    while j < length:
-        store(w + j, load(w + j) + splat(factor) * load(x + j))
-        j += LANES
-
-
-cdef double dot(const Row* row, const double* w) noexcept nogil:
+cdef inline double dot(const Row* row, const double* w) noexcept nogil:
     if row.indices == NULL:
         return dense_dot(row.values, w, row.length)
     cdef double even = 0, odd = 0
@@ -50,13 +47,42 @@ cdef double dot(const Row* row, const double* w) noexcept nogil:
     return even + odd
 
 
+cdef inline void fetch_row(const Row* row) noexcept nogil:
+    prefetch(row.values)
+    prefetch(row.values + min(row.length, 8))
+    prefetch(row.values + min(row.length, 16))
+    prefetch(row.values + min(row.length, 24))
+    if row.indices != NULL:
+        prefetch(row.indices)
+        prefetch(row.indices + min(row.length, 16))
+
+
+cdef void find_residuals(
+    const Row* rows, const Py_ssize_t* listed, Py_ssize_t count, const double* w,
+    const double* target, double* residual,
+) noexcept nogil:
+    cdef Row last = Row(NULL, NULL, 0)
+    cdef double product = 0
+    cdef Py_ssize_t i, k
+    for k in range(count):
+        fetch_row(rows + listed[min(k + 6, count - 1)])
+        i = listed[k]
+        if rows[i].values != last.values or rows[i].length != last.length:
+            last, product = rows[i], dot(rows + i, w)
+        residual[i] = target[i] - product
+
+
 cdef void add(const Row* row, double factor, double* w) noexcept nogil:
-    cdef Py_ssize_t j
-    if row.indices == NULL:
-        dense_add(row, factor, w)
+    cdef const double* x = row.values
+    cdef const int32_t* indices = row.indices
+    cdef Py_ssize_t j = 0, length = row.length
+    if indices != NULL:
+        for j in range(length):
+            w[indices[j]] += factor * x[j]
         return
-    for j in range(row.length):
-        w[row.indices[j]] += factor * row.values[j]
+    while j < length:
+        store(w + j, load(w + j) + splat(factor) * load(x + j))
+        j += LANES
 
 
 cdef double norm_squared(const Row* row) noexcept nogil:
@@ -88,25 +114,39 @@ cdef inline void move_sparse(const Row* row, pair move, pair* shift) noexcept no
         shift[indices[j]] = add_scaled(shift[indices[j]], values[j], move)
 
 
-cdef inline double dense_shift(const Row* row, const double* shift, double mix) noexcept nogil:
-    return (
-        dense_dot(row.values, shift, row.length)
-        + mix * dense_dot(row.values, shift + row.length, row.length)
-    )
+cdef inline double dense_shift(
+    const Row* row, const double* shift, double mix, const double* next_row
+) noexcept nogil:
+    """Also asks for the next row, which the hardware could not foresee."""
+    cdef const double* x = row.values
+    cdef Py_ssize_t k, at, j = 0, length = row.length
+    cdef vec lead[RUN]
+    cdef vec lag[RUN]
+    cdef vec total = splat(0)
+    for k in range(RUN):
+        lead[k] = lag[k] = splat(0)
+    while j < length:
+        prefetch(next_row + j)
+        prefetch(next_row + j + DENSE_MULTIPLE // 2)
+        for k in range(RUN):
+            at = j + k * LANES
+            lead[k] += load(x + at) * load(shift + at)
+            lag[k] += load(x + at) * load(shift + length + at)
+        j += DENSE_MULTIPLE
+    for k in range(RUN):
+        total += lead[k] + splat(mix) * lag[k]
+    return lane_sum(total)
 
 
 cdef inline void move_dense(const Row* row, pair move, double* shift) noexcept nogil:
-    dense_add(row, pair_item(move, 0), shift)
-    dense_add(row, pair_item(move, 1), shift + row.length)
-
-
-cdef inline void fetch_row(const Row* row) noexcept nogil:
-    prefetch(row.values)
-    prefetch(row.values + min(row.length, 8))
-    prefetch(row.values + min(row.length, 16))
-    if row.indices != NULL:
-        prefetch(row.indices)
-        prefetch(row.indices + min(row.length, 16))
+    cdef const double* x = row.values
+    cdef Py_ssize_t j = 0, length = row.length
+    cdef vec items, lead = splat(pair_item(move, 0)), lag = splat(pair_item(move, 1))
+    while j < length:
+        items = load(x + j)
+        store(shift + j, load(shift + j) + lead * items)
+        store(shift + length + j, load(shift + length + j) + lag * items)
+        j += LANES
 
 
 cdef void sweep(
@@ -114,6 +154,7 @@ cdef void sweep(
 ) noexcept nogil:
     cdef Sweep now = state[0]
     cdef Variable* variable
+    cdef const double* next_row
     cdef double slope, lead, move, drag
     cdef Py_ssize_t k
     cdef int group
@@ -127,7 +168,8 @@ cdef void sweep(
             now.mix = 1 / (now.pace * now.pace)
         slope = variable.residual - now.lead_pull[group] - now.mix * now.lag_pull[group]
         if variable.row.indices == NULL:
-            slope -= dense_shift(&variable.row, now.shift, now.mix)
+            next_row = variables[order[min(k + 1, end - 1)]].row.values
+            slope -= dense_shift(&variable.row, now.shift, now.mix, next_row)
         else:
             slope -= sparse_shift(&variable.row, <pair*> now.shift, now.mix)
         lead = variable.lead + now.pace * variable.step * slope
@@ -152,5 +194,20 @@ cdef void sweep(
     state[0] = now
 
 
-cdef CoordinateKernels table = CoordinateKernels(dot, add, norm_squared, sweep)
+cdef void fold_shift(const Sweep* state, bint dense, double* w, Py_ssize_t width) noexcept nogil:
+    cdef const double* shift = state.shift
+    cdef double mix = state.mix
+    cdef Py_ssize_t j
+    if dense:
+        for j in range(width):
+            w[j] += shift[j] + mix * shift[width + j]
+    else:
+        for j in range(width):
+            w[j] += shift[2 * j] + mix * shift[2 * j + 1]
+    memset(state.shift, 0, 2 * width * sizeof(double))
+
+
+cdef CoordinateKernels table = CoordinateKernels(
+    find_residuals, add, norm_squared, sweep, fold_shift
+)
 register_table(COORDINATE, &table)

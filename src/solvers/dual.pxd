@@ -34,6 +34,10 @@ cdef struct Certificate:
     int64_t iterations  # solvers add to it; certify() leaves it alone
 
 
+cdef inline int group_of(const Dual* dual, Py_ssize_t i) noexcept nogil:
+    return dual.split & (dual.bound[i] < 0)
+
+
 cdef inline bint can_rise(double beta, double bound) noexcept nogil:
     return beta < max(bound, 0.0)
 

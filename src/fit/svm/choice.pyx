@@ -1,22 +1,70 @@
-from libc.math cimport pow, sqrt
-from libc.stdint cimport int64_t
-from libc.string cimport memset
+"""The interior point costs about the same at any C, and the other solvers slow down as C grows.
 
-from ...kernels.function cimport LINEAR, POLY, RBF
-from ...kernels.tiles cimport Points
-from ...runtime.matrix cimport is_sparse
-from ...runtime.status cimport ITERATION_LIMIT, OK, STALLED, UNSUPPORTED, has_result
-from ...solvers.decomposition.checked cimport certify_afresh, solve_by_decomposition
-from ...solvers.coordinate.coordinate cimport solve_coordinate
-from ...solvers.linalg cimport dot
-from ...solvers.points cimport add_point, centre_points, diagonal_value, make_ready, new_points
-from .factor cimport solve_with_factor
-from .features cimport feature_count, solve_with_features
-from .svm_types cimport AUTO, COORDINATE, EXTERNAL, INTERIOR, ONE_CLASS, SMO
+The cost models are fitted to timings, but fixed, so that a fit takes one path on every machine.
+"""
+
+from libc.math cimport INFINITY, pow, sqrt
+
+from ...kernels.function cimport LINEAR
+from ...runtime.matrix cimport dense_item, is_sparse
+from .features cimport feature_count
+from .svm_types cimport AUTO, COORDINATE, INTERIOR, NU_SVC, NU_SVR, ONE_CLASS, SMO, SVR
 
 
 cdef enum:
-    SAMPLE = 64
+    FEW_FEATURES = 32  # the interior point's exact answer then costs little at any C
+    MOST_FEATURES = 1000
+    SMALL_PAIR = 40  # variables, among many classes
+    MOST_MATRIX_ROWS = 1500
+    SAMPLE = 8
+
+
+cdef double typical_curvature(const Matrix* X) noexcept nogil:
+    """A row's squared length as coordinate ascent sees it, which centres dense rows."""
+    cdef double total = 0
+    cdef Py_ssize_t j, k, row, other
+    for k in range(SAMPLE):
+        row = k * X.rows // SAMPLE
+        other = (row + X.rows // 3 + 1) % X.rows
+        if is_sparse(X):
+            for j in range(X.starts[row], X.starts[row + 1]):
+                total += (<const double*> X.values)[j] ** 2
+        else:
+            for j in range(X.columns):
+                total += 0.5 * (dense_item(X, row, j) - dense_item(X, other, j)) ** 2
+    return total / <double> SAMPLE
+
+
+cdef double coordinate_passes(const SvmSettings* settings, const Matrix* X) noexcept nogil:
+    if settings.formulation == NU_SVC or settings.formulation == ONE_CLASS:
+        return 35  # ν takes the place of C, and the rows' scale does not count
+    return 10 + 8 * sqrt(settings.C * typical_curvature(X))
+
+
+cdef double interior_passes(const Matrix* X, double variables) noexcept nogil:
+    """Its cost, in passes of coordinate ascent. On long tables it screens most rows out."""
+    cdef double columns = X.columns, passes = columns * min(0.7, 4 * sqrt(columns / variables))
+    if is_sparse(X):
+        return passes * (40 + columns) / (40 + 4.0 * X.starts[X.rows] / X.rows)
+    return passes
+
+
+cdef SolverKind first_linear_solver(
+    const SvmSettings* settings, const Matrix* X, Py_ssize_t variables
+) noexcept nogil:
+    cdef bint regresses = settings.formulation == SVR or settings.formulation == NU_SVR
+    cdef Py_ssize_t rows = variables // (1 + regresses)
+    if variables <= min(X.rows // 4, <Py_ssize_t> SMALL_PAIR):
+        return SMO
+    if second_solver(settings, X, variables) == INTERIOR and (
+        X.columns <= FEW_FEATURES
+        or rows <= TINY
+        or interior_passes(X, variables) < coordinate_passes(settings, X)
+    ):
+        return INTERIOR
+    if rows <= TINY or (not is_sparse(X) and rows <= min(X.columns, <Py_ssize_t> MOST_MATRIX_ROWS)):
+        return SMO
+    return COORDINATE
 
 
 cdef SolverKind first_solver(
@@ -24,206 +72,23 @@ cdef SolverKind first_solver(
 ) noexcept nogil:
     if settings.solver != AUTO:
         return settings.solver
+    if settings.kernel.kind == LINEAR:
+        return first_linear_solver(settings, X, variables)
     cdef double features = feature_count(&settings.kernel, X.columns)
-    # The interior point costs the same at any C, and the others slow down as it grows.
-    cdef double hardness = min(max(settings.C, 0.5), 100.0)
-    if settings.kernel.kind != LINEAR:
-        if features > 0 and features * features <= 1.5 * variables * pow(hardness, 0.7):
-            return INTERIOR
-        return SMO
-    if 0 < features <= min(variables, 100):
-        return INTERIOR
-    if 0 < features <= min(0.2 * variables, 250.0) and hardness >= 1 and not is_sparse(X):
-        return INTERIOR
-    if variables <= TINY or (variables <= min(X.columns, 500) and not is_sparse(X)):
-        return SMO
-    return COORDINATE
+    cdef double hardness = pow(min(max(settings.C, 0.5), 100.0), 0.7)
+    return INTERIOR if features > 0 and features * features <= 1.5 * variables * hardness else SMO
 
 
-cdef bint float32_keeps_the_data(const Points* points) noexcept nogil:
-    """Judged on a sample: if it misjudges, the float64 check sends the search back."""
-    cdef Py_ssize_t rows = points.matrix.rows, count = min(rows, <Py_ssize_t> SAMPLE), k
-    cdef double largest = 0
-    if points.kernel.kind != RBF:
-        for k in range(count):
-            largest = max(largest, abs(diagonal_value(points, k * rows // count)))
-        return 1e-6 < largest < 1e6 and (points.kernel.kind != POLY or points.kernel.gamma > 1e-20)
-    for k in range(count):
-        largest = max(largest, (<float*> points.ready_norms)[k * rows // count])
-    return 1e-20 < largest < 1e20 and 1e-4 < points.kernel.gamma * largest < 1e8
-
-
-cdef Points training_points(
-    const SvmSettings* settings, const Matrix* X, Arena* arena
+cdef SolverKind second_solver(
+    const SvmSettings* settings, const Matrix* X, Py_ssize_t variables
 ) noexcept nogil:
-    cdef Points points = new_points(&settings.kernel, X, arena)
-    # Multipliers that add up to 0 cannot tell a shift, and an offset would swamp the products.
-    if settings.kernel.kind == LINEAR and settings.formulation != ONE_CLASS:
-        centre_points(&points, arena)
-    return points
+    cdef Py_ssize_t features = feature_count(&settings.kernel, X.columns)
+    return INTERIOR if 0 <= features <= min(variables, <Py_ssize_t> MOST_FEATURES) else SMO
 
 
-cdef Status open_space(
-    Points points, bint shrinking, bint wants_quick, Space* out, Arena* arena, Control* control
+cdef double coordinate_patience(
+    const SvmSettings* settings, const Matrix* X, Py_ssize_t variables
 ) noexcept nogil:
-    cdef Status status = OK
-    points.symmetric = True
-    out.exact, out.quick, out.shrinking, out.has_quick = points, points, shrinking, wants_quick
-    if out.has_quick:
-        status = make_ready(&out.quick, True, arena, control)
-        out.has_quick = status == OK and float32_keeps_the_data(&out.quick)
-    return status
-
-
-cdef void find_weights(Attempt* attempt) noexcept nogil:
-    """w from the multipliers, for the linear kernel. The bias moves back from the centre."""
-    cdef const Points* source = attempt.source
-    cdef const Dual* dual = attempt.dual
-    cdef Py_ssize_t row, i
-    if attempt.coef == NULL:
-        return
-    memset(attempt.coef, 0, source.matrix.columns * sizeof(double))
-    for i in range(dual.size):
-        if dual.beta[i] != 0:
-            row = dual.row[i] if attempt.source_rows == NULL else attempt.source_rows[dual.row[i]]
-            add_point(source, row, dual.beta[i], attempt.coef)
-    for i in range(0 if source.centre == NULL else 2):
-        attempt.certificate.bias[i] -= dot(attempt.coef, source.centre, source.matrix.columns)
-
-
-cdef Status accept(Attempt* attempt, Status claimed) noexcept nogil:
-    """Judges multipliers that have been through the float64 check."""
-    find_weights(attempt)
-    if attempt.certificate.violation <= attempt.limits.tol:
-        return OK
-    return ITERATION_LIMIT if claimed == ITERATION_LIMIT else STALLED
-
-
-cdef Limits what_is_left(const Attempt* attempt) noexcept nogil:
-    cdef Limits limits = attempt.limits
-    if limits.max_iter >= 0:
-        limits.max_iter = max(limits.max_iter - attempt.certificate.iterations, 0)
-    return limits
-
-
-cdef Status run_smo(Attempt* attempt, int64_t patience, bint quick) noexcept nogil:
-    """STALLED if its patience runs out."""
-    cdef Limits limits = what_is_left(attempt)
-    cdef bint impatient = not 0 <= limits.max_iter <= patience
-    cdef Space space = attempt.space[0]
-    space.has_quick &= quick
-    if impatient:
-        limits.max_iter = patience
-    if attempt.is_tiny:
-        limits.tol = min(limits.tol, max(1e-7 * limits.tol, 1e-10))
-    cdef Status status = solve_by_decomposition(
-        &space, attempt.dual, &limits, attempt.certificate, attempt.control
-    )
-    attempt.solver = SMO
-    if not has_result(status):
-        return status
-    return accept(attempt, STALLED if impatient else status)
-
-
-cdef Status run_interior(Attempt* attempt) noexcept nogil:
-    cdef Limits limits = what_is_left(attempt)
-    return solve_with_features(
-        &attempt.settings.kernel,
-        attempt.space.exact.matrix,
-        attempt.dual,
-        &limits,
-        attempt.coef,
-        attempt.certificate,
-        attempt.control,
-    )
-
-
-cdef Status check_afresh(Attempt* attempt, Status claimed) noexcept nogil:
-    cdef Status checked = certify_afresh(
-        &attempt.space.exact, attempt.dual, attempt.certificate, attempt.control
-    )
-    return accept(attempt, claimed) if checked == OK else checked
-
-
-cdef Status run_rescue(Attempt* attempt, double rank) noexcept nogil:
-    """The interior-point method, on the kernel's features or its factor if either is this short."""
-    cdef const Matrix* X = attempt.space.exact.matrix
-    cdef Py_ssize_t features = feature_count(&attempt.settings.kernel, X.columns)
-    cdef Limits limits = what_is_left(attempt)
-    cdef Status status
-    if 0 <= features <= rank:
-        status = run_interior(attempt)
-    else:
-        limits.memory = min(limits.memory, 8 * rank * (attempt.dual.size + 6 * rank))
-        status = solve_with_factor(
-            &attempt.settings.kernel, X, attempt.dual, &limits, attempt.certificate, attempt.control
-        )
-        if has_result(status) and attempt.coef != NULL:  # the factor knows nothing of the centre
-            status = check_afresh(attempt, status)
-    if status != UNSUPPORTED:
-        attempt.solver = INTERIOR
-    return status
-
-
-cdef Status run_smo_and_rescue(Attempt* attempt) noexcept nogil:
-    """SMO's cost cannot be foreseen, and the rescue's grows with the square of a rank. So they take
-    turns, each allowed about the work that the other has had."""
-    cdef int64_t size = attempt.dual.size, patience = 20 * size + 4000
-    cdef int64_t most = max(1000 * size, 30_000_000 if size > 1000 else 3_000_000)
-    cdef Status status
-    cdef int turn = 0
-    if attempt.settings.solver == SMO:
-        patience *= 16
-    while True:
-        status = run_smo(attempt, patience, turn < 2)
-        if status != STALLED:
-            return status
-        status = run_rescue(attempt, sqrt(750.0 * patience / size))
-        if status != UNSUPPORTED:
-            return status
-        if patience >= most:
-            return STALLED
-        patience, turn = 3 * patience, turn + 1
-
-
-cdef Status run_external(Attempt* attempt, bint* is_certified) noexcept nogil:
-    cdef const SvmSettings* settings = attempt.settings
-    cdef Certificate* certificate = attempt.certificate
-    cdef Status status = settings.external(
-        settings.external_context, attempt.dual, attempt.limits.tol, certificate, is_certified
-    )
-    if is_certified[0] or not has_result(status):
-        return status
-    return check_afresh(attempt, status)
-
-
-cdef Status run_coordinate(Attempt* attempt) noexcept nogil:
-    cdef const Matrix* X = attempt.space.exact.matrix
-    cdef Limits limits = what_is_left(attempt)
-    if attempt.settings.kernel.kind != LINEAR:
-        return UNSUPPORTED
-    return solve_coordinate(
-        X, attempt.dual, &limits, attempt.coef, attempt.certificate, attempt.control
-    )
-
-
-cdef Status solve_dual(Attempt* attempt) noexcept nogil:
-    cdef const SvmSettings* settings = attempt.settings
-    cdef Py_ssize_t features = feature_count(&settings.kernel, attempt.space.exact.matrix.columns)
-    cdef Status status = STALLED
-    cdef bint is_certified = False
-    if attempt.solver == EXTERNAL:
-        status = run_external(attempt, &is_certified)
-        if is_certified:
-            return status
-    elif attempt.solver == COORDINATE:
-        status = run_coordinate(attempt)
-    if status == UNSUPPORTED and settings.kernel.kind == LINEAR:
-        status = STALLED
-    if status != STALLED:
-        return status
-    if attempt.solver != SMO and 0 <= features <= min(attempt.dual.size, 1000):
-        attempt.solver = INTERIOR
-    if attempt.solver != INTERIOR:
-        return run_smo_and_rescue(attempt)
-    return run_interior(attempt) if features >= 0 else UNSUPPORTED
+    if settings.solver == AUTO and second_solver(settings, X, variables) == INTERIOR:
+        return 20 + 1.5 * interior_passes(X, variables)
+    return INFINITY

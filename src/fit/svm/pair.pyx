@@ -12,7 +12,8 @@ from ...runtime.status cimport (
     has_result,
 )
 from ...solvers.dual cimport Certificate, Dual
-from .choice cimport TINY, Attempt, first_solver, solve_dual
+from .attempt cimport Attempt, solve_dual
+from .choice cimport TINY, first_solver
 from .reduction cimport Reduction, find_contradiction, list_terms, nu_margin, reduce_pair
 from .svm_types cimport C_SVC, NU_SVC, ONE_CLASS, Expansion, SolverKind
 

@@ -18,11 +18,12 @@ from ...solvers.decomposition.decomposition cimport memory_wanted
 from ...solvers.dual cimport Certificate
 from ...solvers.gram cimport kernel_block
 from ...solvers.points cimport new_points
-from .choice cimport TINY, first_solver, open_space, training_points
+from .choice cimport TINY, first_solver
 from .compress cimport compressed
 from .examples cimport Examples, group_of, group_size, list_examples, row_of
 from .pair cimport Fit, Pair, fit_pair
 from .reduction cimport Training
+from .space cimport open_space, training_points
 from .svm_types cimport EXTERNAL, SMO, Expansion, SolverKind, coef_row, coef_rows, pair_count
 
 

@@ -1,5 +1,5 @@
 from ...runtime.status cimport Status
-from .sweeps cimport Ascent
+from .ascent cimport Ascent
 
 
 # Brings each group's sum back to its total, disturbing the residuals as little as it can.

@@ -4,8 +4,7 @@ from libc.stdlib cimport qsort
 
 from ...runtime.arena cimport Arena, close_arena, new_arena, take
 from ...runtime.status cimport NO_MEMORY, OK
-from ..dual cimport Dual, can_fall, can_rise
-from .sweeps cimport group_of
+from ..dual cimport Dual, can_fall, can_rise, group_of
 
 
 cdef struct Candidate:
@@ -38,15 +37,16 @@ cdef inline double move(Dual* dual, Py_ssize_t i, double step, double rounding) 
 cdef double spread(Ascent* ascent, int group, double excess, double rounding) noexcept nogil:
     """Shares the excess among the free multipliers, and returns what they had no room for."""
     cdef Dual* dual = ascent.dual
+    cdef const double* norm_squared = ascent.rows.norm_squared
     cdef double ease = 0, share
     cdef Py_ssize_t i
     for i in range(dual.size):
         if is_free(dual, i) and group_of(dual, i) == group:
-            ease += 1 / (ascent.curvature[i] + ascent.penalty)
+            ease += 1 / (norm_squared[i] + ascent.penalty)
     share = -excess / ease
     for i in range(dual.size):
         if is_free(dual, i) and group_of(dual, i) == group:
-            excess += move(dual, i, share / (ascent.curvature[i] + ascent.penalty), rounding)
+            excess += move(dual, i, share / (norm_squared[i] + ascent.penalty), rounding)
     return excess
 
 

@@ -6,17 +6,26 @@ cannot move while the sum is fixed, so the sum enters through an augmented Lagra
     maximise  Σ target_i β_i − ½ ‖w‖² − bias × excess − ½ penalty × excess²,
 
 where the excess is how far the sum is off. After each round bias += penalty × excess, which drives
-the excess to zero and leaves the bias unpenalised. A round looks at all residuals, sweeps over the
-multipliers that may move, and then over the few that moved most. The answer is certified only
-after the sum has been restored and w recomputed.
+the excess to zero and leaves the bias unpenalised. A round sweeps over the multipliers that
+may move, then over the few that moved most, and then looks at the residuals of all that are not
+firmly held on a bound. The answer is certified only after the sum has been restored, and w and
+every residual recomputed.
 """
 
-from libc.math cimport INFINITY, ceil, copysign, exp, fabs, isfinite, isinf, log, sqrt
+from libc.math cimport INFINITY, ceil, exp, fabs, isfinite, isinf, log
 from libc.stdint cimport int64_t
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
-from ...kernels.coordinate cimport Variable, coordinate_kernels, row_cost
-from ...runtime.arena cimport Arena, close_arena, new_arena, take, take_doubles, take_indices
+from ...kernels.coordinate cimport Variable
+from ...runtime.arena cimport (
+    Arena,
+    close_arena,
+    new_arena,
+    take,
+    take_doubles,
+    take_indices,
+    take_zeroed,
+)
 from ...runtime.control cimport report
 from ...runtime.status cimport (
     CANCELLED,
@@ -27,15 +36,16 @@ from ...runtime.status cimport (
     STALLED,
     has_result,
 )
+from ..dual cimport certify, group_of
+from ..linalg cimport dot
+from .ascent cimport Ascent
 from .balance cimport restore_sums
-from ..dual cimport certify
-from .linear_rows cimport combine_rows, export_weights, find_residuals, gather_rows
-from .sweeps cimport Ascent, Round, group_of, run_round
+from .linear_rows cimport Subset, combine_rows, export_weights, find_residuals, gather_rows
+from .sweeps cimport Round, run_round
+from .watch cimport Errors, choose_unsettled, keep_travellers, measure, watch_all
 
-
-cdef struct Errors:
-    double worst
-    double typical  # the root mean square over the variables that have one
+cdef double WATCH_MARGIN = 2  # times the error: how firmly held a variable must be to go unwatched
+cdef double UNWATCHED_PASSES = 4  # the work after which all variables are looked at again
 
 
 cdef struct Schedule:
@@ -44,6 +54,8 @@ cdef struct Schedule:
     double least_penalty
     double drift  # of the bias in the last round
     double excess  # a round ago, in the group that drifted most
+    double margin  # of the variables that are not watched
+    double next_look  # the work at which they are
     # The best error must halve each time the work doubles.
     double best
     double due_error
@@ -57,30 +69,35 @@ cdef Status prepare(Ascent* ascent, const Matrix* X, Arena* arena) noexcept nogi
     if status != OK:
         return status
     ascent.w = take_doubles(arena, ascent.rows.width)
-    ascent.shift = take_doubles(arena, 2 * ascent.rows.width)
+    ascent.shift = <double*> take_zeroed(arena, 2 * ascent.rows.width, sizeof(double))
     ascent.residual = take_doubles(arena, dual.size)
-    ascent.curvature = take_doubles(arena, dual.size)
     ascent.travel = take_doubles(arena, dual.size)
-    ascent.member = take_indices(arena, dual.size)
+    ascent.watched.index = take_indices(arena, dual.size)
+    ascent.working.index = take_indices(arena, dual.size)
     ascent.order = take_indices(arena, dual.size)
     ascent.variables = <Variable*> take(arena, dual.size, sizeof(Variable))
     if arena.failed:
         return NO_MEMORY
     for i in range(dual.size):
         ascent.total[group_of(dual, i)] += dual.beta[i]
-        ascent.curvature[i] = coordinate_kernels().norm_squared(ascent.rows.row + i)
-        if not isfinite(ascent.curvature[i]):
-            return OVERFLOWED
     return OK
+
+
+cdef bint update_residuals(Ascent* ascent, Subset variables) noexcept nogil:
+    return find_residuals(
+        &ascent.rows, variables, ascent.dual.target, ascent.w, ascent.residual, ascent.control
+    )
 
 
 cdef Status certify_afresh(Ascent* ascent, Certificate* out) noexcept nogil:
     cdef const Dual* dual = ascent.dual
     cdef double total = ascent.total[0] + ascent.total[1]
-    if not (
-        combine_rows(&ascent.rows, dual.beta, total, ascent.w, ascent.control)
-        and find_residuals(&ascent.rows, dual.target, ascent.w, ascent.residual, ascent.control)
-    ):
+    watch_all(ascent)
+    if not combine_rows(&ascent.rows, dual.beta, total, ascent.w, ascent.control):
+        return CANCELLED
+    if dot(ascent.w, ascent.w, ascent.rows.width) == 0:  # as at the usual start
+        memcpy(ascent.residual, dual.target, dual.size * sizeof(double))
+    elif not update_residuals(ascent, ascent.watched):
         return CANCELLED
     certify(dual, ascent.residual, out)
     return OK if isfinite(out.violation) else OVERFLOWED
@@ -92,71 +109,32 @@ cdef Status settle(Ascent* ascent, Certificate* out) noexcept nogil:
     return certify_afresh(ascent, out) if status == OK else status
 
 
-cdef inline double pressure(const Ascent* ascent, Py_ssize_t i) noexcept nogil:
-    """How hard a variable is pushed to move; negative if it is held against a bound."""
-    cdef double beta = ascent.dual.beta[i], bound = ascent.dual.bound[i]
-    cdef double slope = ascent.residual[i] - ascent.bias[group_of(ascent.dual, i)]
-    cdef double outward = slope * copysign(1, bound)
-    return max(outward - 1e300 * (beta == bound), -outward - 1e300 * (beta == 0))
-
-
-cdef Errors measure(const Ascent* ascent) noexcept nogil:
-    cdef double worst = 0, squares = 0, error
-    cdef Py_ssize_t i, count = 0
-    for i in range(ascent.dual.size):
-        error = max(pressure(ascent, i), 0.0)
-        worst = max(worst, error)
-        squares += error * error
-        count += error > 0
-    return Errors(worst, sqrt(squares / max(count, 1)))
-
-
-cdef void choose_unsettled(Ascent* ascent, double reach) noexcept nogil:
-    cdef Py_ssize_t i, size = 0
-    for i in range(ascent.dual.size):
-        ascent.member[size] = i
-        size += pressure(ascent, i) >= -reach
-    ascent.size = size
-
-
-cdef double keep_travellers(Ascent* ascent) noexcept nogil:
-    """Narrows the working set to those that moved most, and returns the cost of sweeping them.
-
-    They span the slow directions, such as a long row that appears under both labels.
-    """
-    cdef Py_ssize_t i, k, size = 0
-    cdef double threshold = 0, cost = 0
-    for k in range(ascent.size):
-        threshold += ascent.travel[k]
-    threshold *= 2.0 / ascent.size
-    for k in range(ascent.size):
-        if ascent.travel[k] > threshold:
-            i = ascent.member[size] = ascent.member[k]
-            size += 1
-            cost += row_cost(ascent.rows.row + i)
-    ascent.size = size
-    return cost
-
-
 cdef bint improve(Ascent* ascent, Errors errors, Schedule* schedule) noexcept nogil:
     # Far below the present error, a working set chosen now would be out of date.
     cdef double goal = max(schedule.goal / 2, errors.worst / 64)
     cdef double reach = errors.typical / 3, before = ascent.work
-    cdef Py_ssize_t i, k
-    choose_unsettled(ascent, reach)
-    if not run_round(ascent, Round(schedule.sweeps, 2 * ascent.rows.cost, goal, reach)):
+    schedule.margin = WATCH_MARGIN * (errors.worst + schedule.drift)
+    choose_unsettled(ascent, schedule.margin, reach)
+    if not run_round(ascent, Round(schedule.sweeps, 2 * ascent.watched.cost, goal, reach)):
         return False
     # Each round restarts the momentum, and the best length is not known, so it keeps growing.
     schedule.sweeps *= 1.25
     cdef double work = (ascent.work - before) / 3
-    if not 0 < keep_travellers(ascent) * schedule.sweeps < work / 3:
+    keep_travellers(ascent)
+    if not 0 < ascent.working.cost * schedule.sweeps < work / 3:
         return True
-    for k in range(ascent.size):
-        i = ascent.member[k]
-        ascent.residual[i] = (
-            ascent.dual.target[i] - coordinate_kernels().dot(ascent.rows.row + i, ascent.w)
-        )
+    if not update_residuals(ascent, ascent.working):
+        return False
     return run_round(ascent, Round(1, work, goal, INFINITY))
+
+
+cdef bint look_around(Ascent* ascent, Schedule* schedule) noexcept nogil:
+    if ascent.work >= schedule.next_look or schedule.drift > schedule.margin:
+        watch_all(ascent)
+    ascent.work += ascent.watched.cost
+    if ascent.watched.count == ascent.rows.count:
+        schedule.next_look = ascent.work + UNWATCHED_PASSES * ascent.rows.cost
+    return update_residuals(ascent, ascent.watched)
 
 
 cdef void move_bias(Ascent* ascent, Schedule* schedule) noexcept nogil:
@@ -184,8 +162,8 @@ cdef Schedule first_schedule(const Ascent* ascent, double tol, double violation)
     cdef Py_ssize_t i, counted = 0, stride = 1 + dual.size // 512
     for i in range(dual.size):
         room += fabs(dual.bound[i])
-        if i % stride == 0 and ascent.curvature[i] > 0:
-            logs += log(ascent.curvature[i])
+        if i % stride == 0 and ascent.rows.norm_squared[i] > 0:
+            logs += log(ascent.rows.norm_squared[i])
             counted += 1
     # Wait about as long as a factorising solver would take, within reason.
     cdef double passes = 0 if isinf(room) else dual.size * width * width / (4 * cost)
@@ -196,6 +174,8 @@ cdef Schedule first_schedule(const Ascent* ascent, double tol, double violation)
         least_penalty=max(0.15 * exp(logs / max(counted, 1)), 4 * violation / room),
         drift=0,
         excess=0,
+        margin=INFINITY,
+        next_look=0,
         best=INFINITY,
         due_error=INFINITY,
         due_work=max(min(max(passes, 300.0), 3000.0) * cost, 5e7) / 2,
@@ -217,8 +197,7 @@ cdef inline bint is_solved(const Certificate* out, double tol, double goal) noex
     return out.violation <= tol and (out.gap <= tol / 2 * fabs(out.objective) or goal < tol / 100)
 
 
-cdef Status ascend(Ascent* ascent, double tol, Certificate* out) noexcept nogil:
-    cdef const Dual* dual = ascent.dual
+cdef Status ascend(Ascent* ascent, double tol, double patience, Certificate* out) noexcept nogil:
     cdef Status status = certify_afresh(ascent, out)
     if status != OK or is_solved(out, tol, tol):
         return status
@@ -231,9 +210,8 @@ cdef Status ascend(Ascent* ascent, double tol, Certificate* out) noexcept nogil:
         if not improve(ascent, errors, &schedule):
             return CANCELLED
         move_bias(ascent, &schedule)
-        if not find_residuals(&ascent.rows, dual.target, ascent.w, ascent.residual, ascent.control):
+        if not look_around(ascent, &schedule):
             return CANCELLED
-        ascent.work += ascent.rows.cost
         errors = measure(ascent)
         error = errors.worst + schedule.drift
         report(ascent.control, "coordinate", passes_made(ascent), error)
@@ -244,7 +222,7 @@ cdef Status ascend(Ascent* ascent, double tol, Certificate* out) noexcept nogil:
                 return status
             schedule.goal /= 4
             errors = measure(ascent)
-        if has_stalled(&schedule, error, ascent.work):
+        if has_stalled(&schedule, error, ascent.work) or passes_made(ascent) > patience:
             break
     cdef Status failure = STALLED if ascent.work < ascent.most_work else ITERATION_LIMIT
     status = settle(ascent, out)
@@ -265,8 +243,8 @@ cdef void add_offset(const Ascent* ascent, double offset, Certificate* out) noex
 
 
 cdef Status solve_coordinate(
-    const Matrix* X, Dual* dual, const Limits* limits, double* coef, Certificate* out,
-    Control* control,
+    const Matrix* X, Dual* dual, const Limits* limits, double patience, double* coef,
+    Certificate* out, Control* control,
 ) noexcept nogil:
     cdef Arena arena = new_arena()
     cdef Ascent ascent
@@ -275,7 +253,7 @@ cdef Status solve_coordinate(
     cdef Status status = prepare(&ascent, X, &arena)
     if status == OK:
         ascent.most_work = INFINITY if limits.max_iter < 0 else limits.max_iter * ascent.rows.cost
-        status = ascend(&ascent, limits.tol, out)
+        status = ascend(&ascent, limits.tol, patience, out)
         out.iterations += passes_made(&ascent)
     if has_result(status):
         add_offset(&ascent, export_weights(&ascent.rows, ascent.w, coef, X.columns), out)

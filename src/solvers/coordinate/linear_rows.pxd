@@ -14,11 +14,18 @@ from ..dual cimport Dual
 
 cdef struct LinearRows:
     Row* row  # of each variable
+    double* norm_squared
     Py_ssize_t count
     Py_ssize_t width
     double cost  # of a pass over all rows, as row_cost() counts it
     const int32_t* column  # sparse: the column of X behind each of ours
-    const double* centre  # dense: the mean row
+    const double* centre  # dense: about the mean row
+
+
+cdef struct Subset:
+    Py_ssize_t* index  # of variables, in rising order
+    Py_ssize_t count
+    double cost  # of a pass over their rows
 
 
 cdef Status gather_rows(
@@ -30,10 +37,10 @@ cdef bint combine_rows(
     const LinearRows* rows, const double* beta, double total, double* w, Control* control
 ) noexcept nogil
 
-# target_i − (x_i − centre)·w. False if cancelled.
+# residual_i = target_i − (x_i − centre)·w for these variables. False if cancelled.
 cdef bint find_residuals(
-    const LinearRows* rows, const double* target, const double* w, double* residual,
-    Control* control,
+    const LinearRows* rows, Subset variables, const double* target, const double* w,
+    double* residual, Control* control,
 ) noexcept nogil
 
 # Writes w in the columns of X, and returns centre·w.

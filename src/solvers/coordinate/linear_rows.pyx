@@ -1,15 +1,32 @@
+from libc.math cimport isfinite
 from libc.string cimport memset
 
 from ...kernels.coordinate cimport DENSE_MULTIPLE, coordinate_kernels, row_cost
 from ...runtime.arena cimport take, take_doubles, take_zeroed
 from ...runtime.control cimport should_stop
 from ...runtime.matrix cimport is_sparse, read_row
-from ...runtime.pool cimport run_tasks, workers_for
-from ...runtime.status cimport CANCELLED, NO_MEMORY, OK
+from ...runtime.pool cimport Task, run_tasks, workers_for
+from ...runtime.status cimport CANCELLED, NO_MEMORY, OK, OVERFLOWED
+from ..linalg cimport add_scaled, dot
 
 
 cdef enum:
     BLOCK = 256  # rows in a task, or between looks at the clock
+    CENTRE_SAMPLE = 256
+
+
+cdef struct Copy:
+    const Matrix* X
+    const Dual* dual
+    LinearRows* rows
+
+
+cdef struct Products:
+    const LinearRows* rows
+    Subset variables
+    const double* target
+    const double* w
+    double* residual
 
 
 cdef inline bint repeats_row(const Dual* dual, Py_ssize_t i) noexcept nogil:
@@ -18,6 +35,15 @@ cdef inline bint repeats_row(const Dual* dual, Py_ssize_t i) noexcept nogil:
 
 cdef inline bint interrupted(Py_ssize_t i, Control* control) noexcept nogil:
     return i % BLOCK == 0 and should_stop(control)
+
+
+cdef bint run_blocks(
+    Task task, void* job, Py_ssize_t count, double cost, Control* control
+) noexcept nogil:
+    cdef Py_ssize_t blocks = (count + BLOCK - 1) // BLOCK
+    # The helpers fall asleep between passes, and waking them takes longer than a short pass.
+    cdef int workers = workers_for(control, blocks, cost) if cost > 3e5 else 1
+    return run_tasks(control, workers, task, job, blocks)
 
 
 cdef Status gather_sparse(
@@ -50,60 +76,65 @@ cdef Status gather_sparse(
                 number[source] = width
             indices[j] = number[source] - 1
         rows.row[i] = Row(<const double*> X.values + first, indices, length)
+        rows.norm_squared[i] = coordinate_kernels().norm_squared(rows.row + i)
         indices += length
     rows.width, rows.column = width, column
     return OK
 
 
+cdef void copy_block(void* context, Py_ssize_t block, int worker) noexcept nogil:
+    cdef const Copy* job = <const Copy*> context
+    cdef const double* centre = job.rows.centre
+    cdef const double* source
+    cdef double* copy
+    cdef Py_ssize_t i, j, columns = job.X.columns
+    for i in range(block * BLOCK, min((block + 1) * BLOCK, job.dual.size)):
+        if not repeats_row(job.dual, i):
+            copy = <double*> job.rows.row[i].values
+            source = read_row(job.X, job.dual.row[i], copy)
+            for j in range(columns):
+                copy[j] = source[j] - centre[j]
+            memset(copy + columns, 0, (job.rows.width - columns) * sizeof(double))
+            job.rows.norm_squared[i] = dot(copy, copy, job.rows.width)
+
+
 cdef Status gather_dense(
     const Matrix* X, const Dual* dual, LinearRows* rows, Arena* arena, Control* control
 ) noexcept nogil:
-    cdef Py_ssize_t i, j, distinct = 0
+    cdef Py_ssize_t i, distinct = 0, sample = min(dual.size, <Py_ssize_t> CENTRE_SAMPLE)
     cdef Py_ssize_t width = (X.columns + DENSE_MULTIPLE - 1) // DENSE_MULTIPLE * DENSE_MULTIPLE
+    cdef Copy job = Copy(X, dual, rows)
     for i in range(dual.size):
         distinct += not repeats_row(dual, i)
     cdef double* copy = take_doubles(arena, distinct * width)
     cdef double* centre = <double*> take_zeroed(arena, width, sizeof(double))
-    cdef const double* source
     if arena.failed:
         return NO_MEMORY
+    for i in range(sample):
+        add_scaled(
+            centre, 1.0 / sample, read_row(X, dual.row[i * dual.size // sample], copy), X.columns
+        )
+    distinct = 0
     for i in range(dual.size):
-        if interrupted(i, control):
-            return CANCELLED
-        source = read_row(X, dual.row[i], copy)
-        for j in range(X.columns):
-            centre[j] += source[j]
-    for j in range(X.columns):
-        centre[j] /= dual.size
-    for i in range(dual.size):
-        if interrupted(i, control):
-            return CANCELLED
-        if repeats_row(dual, i):
-            rows.row[i] = rows.row[i - 1]
-            continue
-        source = read_row(X, dual.row[i], copy)
-        for j in range(X.columns):
-            copy[j] = source[j] - centre[j]
-        memset(copy + X.columns, 0, (width - X.columns) * sizeof(double))
-        rows.row[i] = Row(copy, NULL, width)
-        copy += width
+        distinct += not repeats_row(dual, i)
+        rows.row[i] = Row(copy + (distinct - 1) * width, NULL, width)
     rows.width, rows.centre = width, centre
-    return OK
+    return OK if run_blocks(copy_block, &job, dual.size, distinct * width, control) else CANCELLED
 
 
 cdef Status gather_rows(
     const Matrix* X, const Dual* dual, LinearRows* rows, Arena* arena, Control* control
 ) noexcept nogil:
-    cdef Status status
+    cdef Row* row = <Row*> take(arena, dual.size, sizeof(Row))
     cdef Py_ssize_t i
-    rows[0] = LinearRows(<Row*> take(arena, dual.size, sizeof(Row)), dual.size, 0, 0, NULL, NULL)
-    if is_sparse(X):
-        status = gather_sparse(X, dual, rows, arena, control)
-    else:
-        status = gather_dense(X, dual, rows, arena, control)
-    if status == OK:
-        for i in range(dual.size):
-            rows.cost += row_cost(rows.row + i)
+    rows[0] = LinearRows(row, take_doubles(arena, dual.size), dual.size, 0, 0, NULL, NULL)
+    gather = gather_sparse if is_sparse(X) else gather_dense
+    cdef Status status = gather(X, dual, rows, arena, control)
+    for i in range(dual.size if status == OK else 0):
+        rows.cost += row_cost(row + i)
+        rows.norm_squared[i] = rows.norm_squared[i - repeats_row(dual, i)]
+        if not isfinite(rows.norm_squared[i]):
+            return OVERFLOWED
     return status
 
 
@@ -121,34 +152,21 @@ cdef bint combine_rows(
     return True
 
 
-cdef struct Products:
-    const LinearRows* rows
-    const double* target
-    const double* w
-    double* residual
-
-
 cdef void find_block(void* context, Py_ssize_t block, int worker) noexcept nogil:
     cdef const Products* job = <Products*> context
-    cdef const Row* row = job.rows.row
-    cdef double product = 0
-    cdef Py_ssize_t i, first = block * BLOCK
-    dot = coordinate_kernels().dot
-    for i in range(first, min(first + BLOCK, job.rows.count)):
-        if i == first or row[i].values != row[i - 1].values or row[i].length != row[i - 1].length:
-            product = dot(row + i, job.w)
-        job.residual[i] = job.target[i] - product
+    cdef Py_ssize_t first = block * BLOCK
+    cdef Py_ssize_t count = min(<Py_ssize_t> BLOCK, job.variables.count - first)
+    coordinate_kernels().find_residuals(
+        job.rows.row, job.variables.index + first, count, job.w, job.target, job.residual
+    )
 
 
 cdef bint find_residuals(
-    const LinearRows* rows, const double* target, const double* w, double* residual,
-    Control* control,
+    const LinearRows* rows, Subset variables, const double* target, const double* w,
+    double* residual, Control* control,
 ) noexcept nogil:
-    cdef Products job = Products(rows, target, w, residual)
-    cdef Py_ssize_t blocks = (rows.count + BLOCK - 1) // BLOCK
-    # The helpers fall asleep between passes, and waking them takes longer than a short pass.
-    cdef int workers = workers_for(control, blocks, rows.cost) if rows.cost > 1e6 else 1
-    return run_tasks(control, workers, find_block, &job, blocks)
+    cdef Products job = Products(rows, variables, target, w, residual)
+    return run_blocks(find_block, &job, variables.count, variables.cost, control)
 
 
 cdef double export_weights(

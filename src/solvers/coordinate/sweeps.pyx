@@ -5,10 +5,12 @@ at once through one common factor. A step thus still touches a single row, and t
 sweeps grows only with the square root of the conditioning.
 """
 
+from libc.stdint cimport uint64_t
 from libc.string cimport memset
 
-from ...kernels.coordinate cimport Sweep, coordinate_kernels
+from ...kernels.coordinate cimport Sweep, Variable, coordinate_kernels
 from ...runtime.control cimport should_stop
+from ..dual cimport Dual, group_of
 
 
 cdef enum:
@@ -48,21 +50,20 @@ cdef Sweep begin(Ascent* ascent, double reach) noexcept nogil:
     cdef Sweep state
     cdef Py_ssize_t i, k
     cdef int group
-    for k in range(ascent.size):
-        i = ascent.member[k]
+    for k in range(ascent.working.count):
+        i = ascent.working.index[k]
         ascent.order[k] = k
         ascent.variables[k] = Variable(
             row=ascent.rows.row[i],
             residual=ascent.residual[i],
             bound=dual.bound[i],
-            step=1 / (ascent.curvature[i] + ascent.penalty),
+            step=1 / (ascent.rows.norm_squared[i] + ascent.penalty),
             lead=dual.beta[i],
             lag=0,
         )
-    memset(ascent.shift, 0, 2 * ascent.rows.width * sizeof(double))
     memset(&state, 0, sizeof(Sweep))
     state.shift, state.split, state.penalty = ascent.shift, dual.split, ascent.penalty
-    state.pace, state.kept, state.reach = 1, ascent.size, reach
+    state.pace, state.kept, state.reach = 1, ascent.working.count, reach
     for group in range(2):
         state.lead_pull[group] = ascent.bias[group] + ascent.penalty * ascent.excess[group]
     return state
@@ -73,7 +74,7 @@ cdef bint land(Ascent* ascent, Sweep* state) noexcept nogil:
     cdef Variable* variable
     cdef Py_ssize_t k
     state.pace, state.growth, state.kept = 1, 0, 0
-    for k in range(ascent.size):
+    for k in range(ascent.working.count):
         variable = ascent.variables + k
         variable.lead += state.mix * variable.lag
         ascent.order[state.kept] = k
@@ -81,18 +82,17 @@ cdef bint land(Ascent* ascent, Sweep* state) noexcept nogil:
     return sweep_once(ascent, state)
 
 
-cdef void commit(Ascent* ascent) noexcept nogil:
+cdef void commit(Ascent* ascent, const Sweep* state) noexcept nogil:
     cdef const Variable* variable
     cdef Py_ssize_t i, k
     cdef double change
-    for k in range(ascent.size):
-        i, variable = ascent.member[k], ascent.variables + k
+    for k in range(ascent.working.count):
+        i, variable = ascent.working.index[k], ascent.variables + k
         change = variable.lead - ascent.dual.beta[i]
         ascent.travel[k] = change * change / variable.step
-        if change != 0:
-            ascent.dual.beta[i] = variable.lead
-            ascent.excess[group_of(ascent.dual, i)] += change
-            coordinate_kernels().add(&variable.row, change, ascent.w)
+        ascent.dual.beta[i] = variable.lead
+        ascent.excess[group_of(ascent.dual, i)] += change
+    coordinate_kernels().fold_shift(state, ascent.rows.centre != NULL, ascent.w, ascent.rows.width)
 
 
 cdef bint run_round(Ascent* ascent, Round plan) noexcept nogil:
@@ -107,6 +107,6 @@ cdef bint run_round(Ascent* ascent, Round plan) noexcept nogil:
         state.reach = min(plan.reach, state.steepest / 4)
     if not land(ascent, &state):
         return False
-    commit(ascent)
-    ascent.work += state.cost
+    commit(ascent, &state)
+    ascent.work += state.cost + ascent.rows.width
     return True
