@@ -5,7 +5,7 @@ import csv
 import itertools
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -72,6 +72,11 @@ class Text(Source):
         lines = enumerate(self.contents.lines(), 1)
         return self.records_in(itertools.islice(lines, self.skipped_lines, None))
 
+    def records_at(self, numbers: Collection[int]) -> Iterator[Record]:
+        """For lines that each hold a whole row."""
+        lines = itertools.islice(enumerate(self.contents.lines(), 1), max(numbers, default=0))
+        return self.records_in(line for line in lines if line[0] in numbers)
+
     def records_in(self, lines: Iterable[tuple[int, str]]) -> Iterator[Record]:
         start = 0  # of the record being read: inside its quotes, a line is never a comment
 
@@ -99,9 +104,9 @@ class Text(Source):
 class Body:
     """A text's bytes from a numbered line on, for compiled code."""
 
-    def __init__(self, source: Text, line: int) -> None:
+    def __init__(self, source: Text, line: int, in_utf8: bool) -> None:
         raw = source.contents.raw
-        if b"\0" in raw[:64]:  # that code takes a byte for each digit, unlike UTF-16
+        if b"\0" in raw[:64] or (in_utf8 and not raw.isascii()):  # UTF-16 has two bytes a digit
             raw = source.contents.whole.encode()
         start = len(codecs.BOM_UTF8) if raw.startswith(codecs.BOM_UTF8) else 0
         first = next(itertools.islice(_LINE.finditer(raw, start), line - 1, None))

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from polysep._tables.cells import is_number, is_text, loosely, tidy, to_number
-from polysep._tables.records import Body, Record, Source, Text, first_rows
+from polysep._tables.records import Record, Source, Text, first_rows
 
 _SUMMARIES = (
     r"(grand |sub|class |column )?(totals?|sum|average|avg|mean|median|m(in|ax)imum)"
@@ -31,7 +31,7 @@ class Sheet:
     notes: list[str]
     ends_empty: bool  # whether an empty column may follow the last, with no header to tell
     percentages: set[int] = field(default_factory=set)  # the columns found to hold them
-    body: Body | None = None  # once it is known that each row is one line of it
+    has_row_a_line: bool = False  # once it is known that no row runs over several lines
 
     @property
     def width(self) -> int:

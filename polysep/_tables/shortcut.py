@@ -32,7 +32,7 @@ def read_if_clean(
     source = sheet.source
     if not isinstance(source, Text) or source.delimiter not in ",;\t| ".replace(mark, ""):
         return None
-    body = Body(source, sheet.sample[0].line)
+    body = Body(source, sheet.sample[0].line, in_utf8=False)
     found = _scan(sheet, body, features, label, text_label, mark)
     if found is None:
         return None
@@ -54,7 +54,7 @@ def read_if_clean(
     if others is None or _may_end_in_summary(sheet, tail, others):
         return None
     sheet.note_comments()
-    sheet.body = body
+    sheet.has_row_a_line = True
     return CleanRows(X, labels if label else None, lines, others)
 
 

@@ -1,16 +1,16 @@
 """Writes a table's rows again as CSV, with more columns. Users' text stays text."""
 
 import csv
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from types import SimpleNamespace
-from typing import Any
 
 import numpy as np
 
 from polysep._core.bindings.scan import number_labels
 from polysep._core.formats.csv_rows import number_rows, plain_rows
 from polysep._tables.cells import is_number
-from polysep._tables.records import Record
+from polysep._tables.records import Body, Text
 from polysep._tables.sheet import Sheet
 
 _ROWS_AT_ONCE = 2**12
@@ -21,6 +21,10 @@ def _as_text(cell: str) -> str:
     cell = cell.replace("\r\n", "\n").replace("\r", "\n")  # csv would leave a lone \r unquoted
     is_formula = len(cell) > 1 and cell[0] in "=+-@\t" and not is_number(cell)
     return f"'{cell}" if is_formula else cell
+
+
+def _is_tidy(text: str) -> bool:
+    return text.isprintable() and unicodedata.is_normalized("NFC", text)
 
 
 class CsvWriter:
@@ -45,17 +49,22 @@ class CsvWriter:
 
     def sheet_rows(self, sheet: Sheet, lines: np.ndarray) -> np.ndarray:
         """The sheet's rows that start on these lines."""
-        rows, body = np.full(len(lines), None), sheet.body
-        if body:
-            marks = (
-                body.source.delimiter + body.source.quote + self.mark + self.delimiter
-            ).encode()
-            rows[:] = plain_rows(body.raw, body.edges()[lines - body.line], sheet.width, marks)
+        rows, source = np.full(len(lines), None), sheet.source
+        text = source if sheet.has_row_a_line and isinstance(source, Text) else None
+        if text:
+            rows[:] = self._plain_rows(Body(text, sheet.sample[0].line, in_utf8=True), sheet, lines)
         left = np.flatnonzero(~rows.astype(bool))
         places = dict(zip(lines[left].tolist(), left.tolist(), strict=True))
-        for line, cells in _records_at(sheet, places):
-            rows[places[line]] = self.row(cells[: sheet.width])
+        for line, cells in text.records_at(places) if text else sheet.rows:
+            if line in places:
+                rows[places[line]] = self.row(cells[: sheet.width])
         return rows
+
+    def _plain_rows(self, body: Body, sheet: Sheet, lines: np.ndarray) -> list[str | None]:
+        """None for a line that needs tidying, quotes or a guard against formulas."""
+        marks = (body.source.delimiter + body.source.quote + self.mark + self.delimiter).encode()
+        rows = plain_rows(body.raw, body.edges()[lines - body.line], sheet.width, marks)
+        return [row if row and (row.isascii() or _is_tidy(row)) else None for row in rows]
 
     def blocks(
         self, header: Sequence[str], rows: np.ndarray | None, columns: Sequence[np.ndarray]
@@ -67,14 +76,3 @@ class CsvWriter:
             parts = [] if rows is None else [rows[block].tolist()]
             parts += [self.array_rows(column[block]) for column in columns]
             yield "\n".join(map(self.delimiter.join, zip(*parts, strict=True))) + "\n"
-
-
-def _records_at(sheet: Sheet, lines: dict[int, Any]) -> Iterable[Record]:
-    if not lines:
-        return ()
-    if not sheet.body:
-        return (record for record in sheet.rows if record.line in lines)
-    source = sheet.body.source
-    return source.records_in(
-        line for line in enumerate(source.contents.lines(), 1) if line[0] in lines
-    )

@@ -1,6 +1,6 @@
 """Rows of a CSV file as text: from numbers, or from a table's lines that need no escaping."""
 
-from cpython.unicode cimport PyUnicode_DecodeASCII
+from cpython.unicode cimport PyUnicode_DecodeASCII, PyUnicode_DecodeUTF8
 from libc.string cimport memcpy
 
 from .decimals cimport LONGEST_DECIMAL, read_decimal, write_decimal
@@ -35,7 +35,7 @@ cdef struct Dialect:
 
 cdef inline bint is_plain(char character, char closer, char separator) noexcept nogil:
     return (
-        <unsigned char> (character - c" ") <= c"~" - c" "
+        <unsigned char> character >= c" "
         and character != closer
         and character != separator
         and character != c'"'
@@ -87,7 +87,7 @@ cdef Py_ssize_t copy_row(
 def plain_rows(
     bytes text not None, const Py_ssize_t[:] starts not None, Py_ssize_t cells, bytes marks not None
 ):
-    """So many cells of the line at each offset; None unless they are plain ASCII and no formula.
+    """So many cells of the UTF-8 line at each offset; None if one needs quotes or is a formula.
 
     `marks` holds the table's delimiter, quote and decimal mark, and the delimiter to write.
     """
@@ -100,5 +100,5 @@ def plain_rows(
         if not 0 <= starts[row] <= len(text):
             raise ValueError("a line starts outside the text")
         length = copy_row(dialect, <const char*> text + starts[row], cells, &room[0])
-        rows.append(None if length < 0 else PyUnicode_DecodeASCII(&room[0], length, NULL))
+        rows.append(None if length < 0 else PyUnicode_DecodeUTF8(&room[0], length, NULL))
     return rows

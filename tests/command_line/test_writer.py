@@ -6,7 +6,7 @@ import pytest
 from polysep._tables.table import open_sheet, tabulate
 from polysep._tables.writer import CsvWriter
 
-PIECES = [*",;\t \"'=+-@#1.aé\xa0", '""', "-1", "1e5", "  "]
+PIECES = [*",;\t \"'=+-@#1.aé\xa0\u0301\u2003\ufeff中", '""', "-1", "1e5", "  "]
 
 
 def test_numbers_are_written_as_repr_writes_them(rng):
@@ -36,8 +36,8 @@ def test_long_tables_are_repeated_as_short_ones_are(tmp_path, rng, delimiter, ma
     path.write_bytes(end.join(map(delimiter.join, rows)).encode())
     sheet = open_sheet(path, False, None, delimiter, None)
     lines = np.delete(tabulate(sheet, [0, 2], None, None, False).lines, [0, 900])
-    assert sheet.body
+    assert sheet.has_row_a_line
     quick = CsvWriter(mark).sheet_rows(sheet, lines).tolist()
-    sheet.body = None
+    sheet.has_row_a_line = False
     assert quick == CsvWriter(mark).sheet_rows(sheet, lines).tolist()
     assert quick[0] == ("1,a,-2.50,b" if mark == "." else "1;a;-2,50;b")
