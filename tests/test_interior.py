@@ -69,7 +69,8 @@ def test_skewed_points_at_a_high_degree(seed, redundant):
     given = np.column_stack([A, A[:, 0] - A[:, 3]]) if redundant else A
     status, w, *_ = minimise(given, threshold, cost, tolerance=1e-10)
     # Some optima lie at coefficients too large for float64 to reach, and HiGHS stops short too.
-    assert status == "ok" or np.abs(w).max() > 1e6
+    assert status == "ok" or np.abs(w).max() > 1e4
+    assert status == "stalled" or np.abs(w).max() < 1e9
     loss = np.maximum(threshold - given @ w, 0).sum()
     assert loss <= highs_optimum(A, threshold, cost) * (1 + 1e-6) + 1e-8
 

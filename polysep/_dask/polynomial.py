@@ -95,10 +95,17 @@ class Source(RowSource):
     def __init__(self, parts: Partitions, survey: Survey, curve: Curve, threads: int) -> None:
         self.parts, self.survey, self.curve, self.threads = parts, survey, curve, threads
         self.total_weight = float(survey.sample.weight.sum())
+        self.fence: np.ndarray | None = None
+
+    def confine(self, fence: np.ndarray) -> None:
+        self.fence = fence
 
     def factor(self, mapping: tuple[float, float]) -> np.ndarray:
-        task = functools.partial(_factor, self.curve, mapping, self.parts.reader.targets)
-        return self.parts.reduce(task, _merge_factors) / math.sqrt(self.total_weight)
+        task = functools.partial(
+            _factor, self.curve, mapping, self.parts.reader.targets, self.fence
+        )
+        factor = self.parts.reduce(task, _merge_factors)
+        return factor / factor[0, 0]  # the root of the total weight
 
     def minimise(
         self,
@@ -108,7 +115,7 @@ class Source(RowSource):
         slope: np.ndarray,
         tolerance: float,
     ) -> tuple[str, np.ndarray, float, int]:
-        form = functools.partial(_form, description)
+        form = functools.partial(_form, description, self.fence)
         extra = (Hinges(limits[:-1], limits[-1], np.zeros(limits.shape[1], np.int64)),)
         problem = HingeSum(
             self.parts, self.survey, form, curvature, slope, tolerance, self.threads, extra
@@ -119,25 +126,32 @@ class Source(RowSource):
         return find_cut(self.parts, self.survey, self.curve, side, grain, overhang)
 
 
-def _block(rows: Rows, has_targets: bool) -> tuple[np.ndarray, int]:
+def _block(rows: Rows, has_targets: bool, fence: np.ndarray | None) -> tuple[np.ndarray, int]:
     count, columns = rows.table.shape
     block = empty_block(columns + has_targets, count)
     block[:columns, :count] = rows.table.T
     if has_targets:
         block[columns, :count] = rows.y
     block[-1, :count] = rows.weight if has_targets else rows.weight * (2 * rows.y - 1)
+    if fence is not None:
+        block[-1, :count] *= ((fence[0] <= rows.table) & (rows.table <= fence[1])).all(axis=1)
+        block[:columns, :count] = rows.table.clip(*fence).T
     return block, count
 
 
-def _form(description: tuple[Any, ...], rows: Rows) -> Hinges:
-    written = hinge_rows(description, *_block(rows, False))
+def _form(description: tuple[Any, ...], fence: np.ndarray | None, rows: Rows) -> Hinges:
+    written = hinge_rows(description, *_block(rows, False, fence))
     return Hinges(written[:-1], written[-1], rows.ids)
 
 
 def _factor(
-    curve: Curve, mapping: tuple[float, float], has_targets: bool, rows: Rows
+    curve: Curve,
+    mapping: tuple[float, float],
+    has_targets: bool,
+    fence: np.ndarray | None,
+    rows: Rows,
 ) -> np.ndarray:
-    return factor_rows(curve, mapping, not has_targets, *_block(rows, has_targets))
+    return factor_rows(curve, mapping, not has_targets, *_block(rows, has_targets, fence))
 
 
 def _merge_factors(factors: list[np.ndarray]) -> np.ndarray:

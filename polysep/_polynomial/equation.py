@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 
 import numpy as np
 
@@ -24,30 +25,39 @@ def write_equation(
     names: list[str],
     latex: bool,
 ) -> str:
-    """In powers of x, or of x less a round number where powers of x would cancel too much."""
+    """In powers of x, or of x less a round number, or in Newton's form where both cancel."""
     low, high = limits[:, :-1]
-    forms = []
-    for origin in np.zeros(len(low)), np.array(list(map(_round_centre, low, high))):
-        if (coef := expand(curve, origin)) is not None:
-            with np.errstate(over="ignore"):
-                sizes = np.prod(np.maximum(abs(low - origin), abs(high - origin)) ** powers, axis=1)
-            sizes = np.nan_to_num(sizes)
-            forms.append((_ROUNDING * (abs(coef) @ sizes), origin, coef, sizes))
     # No form does better than the rounding of y itself.
     enough = max(resolution / 2, 100 * _ROUNDING * abs(limits[:, -1]).max())
-    _, origin, coef, sizes = min(forms, key=lambda form: max(form[0], enough))
+    for origin in np.zeros(len(low)), np.array(list(map(_round_centre, low, high))):
+        if (coef := expand(curve, origin)) is None:
+            continue
+        with np.errstate(over="ignore"):
+            reach = np.maximum(abs(low - origin), abs(high - origin))
+            sizes = np.nan_to_num(np.prod(reach**powers, axis=1))
+            if _ROUNDING * (abs(coef) @ sizes) <= enough:
+                nodes = np.broadcast_to(origin[:, None], curve[0].shape)
+                return _write(_shortest(coef, sizes, resolution / 2), powers, nodes, names, latex)
 
+    nodes, scales, (coef, _) = curve
+    products = np.cumprod(np.column_stack([np.ones(len(scales)), scales]), axis=1)
+    coef = coef * products[np.arange(len(scales)), powers].prod(axis=1)
+    return _write(list(map(repr, coef.tolist())), powers, nodes, names, latex)
+
+
+def _write(
+    numbers: list[str], powers: np.ndarray, nodes: np.ndarray, names: list[str], latex: bool
+) -> str:
+    """A term's power p of column c is the product of x_c − node over the first p of nodes[c]."""
     *variables, result = (_name(name, latex) for name in names)
-    variables = [
-        f"({name} {'-' if centre > 0 else '+'} {_number(repr(abs(centre)), latex)})"
-        if centre
-        else name
-        for name, centre in zip(variables, origin.tolist(), strict=True)
-    ]
     text = ""
-    for number, term in zip(_shortest(coef, sizes, resolution / 2), powers, strict=True):
+    for number, term in zip(numbers, powers, strict=True):
         if float(number):
-            factors = [_power(variables[c], term[c], latex) for c in np.flatnonzero(term)]
+            factors = [
+                _factor(variables[column], node, power, latex)
+                for column in np.flatnonzero(term)
+                for node, power in Counter(nodes[column, : term[column]].tolist()).items()
+            ]
             text += " - " if number[0] == "-" else " + "
             text += (r"\," if latex else "*").join([_number(number.lstrip("-"), latex), *factors])
     return f"{result} = {'-' * text.startswith(' -')}{text[3:] or '0'}"
@@ -61,8 +71,7 @@ def _round_centre(low: float, high: float) -> float:
 
 def _shortest(coef: np.ndarray, sizes: np.ndarray, allowed: float) -> list[str]:
     """The coefficients as text, rounded so that the curve moves by no more than is allowed."""
-    noise = min(allowed / 2 / len(coef), _ROUNDING * (abs(coef) @ sizes))
-    kept = np.where(abs(coef) * sizes < noise, 0, coef).tolist()
+    kept = np.where(abs(coef) * sizes < allowed / 100 / len(coef), 0, coef).tolist()
     for digits in range(_LEAST_DIGITS, _ALL_DIGITS):
         texts = [f"{value:.{digits}g}" for value in kept]
         if abs(np.array(texts, float) - coef) @ sizes <= allowed:
@@ -77,7 +86,9 @@ def _number(text: str, latex: bool) -> str:
     return text.removesuffix(".0")
 
 
-def _power(variable: str, power: int, latex: bool) -> str:
+def _factor(variable: str, node: float, power: int, latex: bool) -> str:
+    if node:
+        variable = f"({variable} {'-' if node > 0 else '+'} {_number(repr(abs(node)), latex)})"
     if power == 1:
         return variable
     return f"{variable}^{{{power}}}" if latex else f"{variable}^{power}"

@@ -25,11 +25,15 @@ from .bridge import STATUS_NAMES
 
 
 cdef class RowSource(Lender):
-    """A subclass answers with the methods `factor`, `minimise` and `cut`."""
+    """A subclass answers with the methods `factor`, `minimise`, `confine` and `cut`."""
 
     def __cinit__(self):
         self.source = Source(
-            context=<void*> self, factor=ask_factor, minimise=ask_minimum, cut=ask_cut
+            context=<void*> self,
+            factor=ask_factor,
+            minimise=ask_minimum,
+            confine=ask_to_confine,
+            cut=ask_cut,
         )
 
 
@@ -45,6 +49,15 @@ cdef Status ask_factor(
         try:
             factor = (<object> context).factor((node, scale))
             memcpy(L, doubles_of(factor, width * width), width * width * sizeof(double))
+        except BaseException as error:
+            return abandon(context, error)
+    return OK
+
+
+cdef Status ask_to_confine(void* context, const double* fence, Py_ssize_t width) noexcept nogil:
+    with gil:
+        try:
+            (<object> context).confine(listed(fence, 2 * width).reshape(2, width))
         except BaseException as error:
             return abandon(context, error)
     return OK

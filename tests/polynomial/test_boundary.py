@@ -248,3 +248,38 @@ def test_a_wild_y_on_its_own_side_does_not_move_the_curve(rng, wild):
     expected = PolynomialBoundary().fit(X, upper).boundary(X[:, 0])
     model = PolynomialBoundary().fit(np.r_[X, [[50, wild]]], np.r_[upper, wild > 0])
     np.testing.assert_allclose(model.boundary(X[:, 0]), expected, atol=0.1)
+
+
+@pytest.mark.parametrize("degree", [1, 2])
+@pytest.mark.parametrize("label", [True, False])
+@pytest.mark.parametrize("wild", [[9999, 50], [1e9, 50], [-1e12, 50], [50, 9999], [1e9, -1e9]])
+def test_a_wild_row_on_either_side_costs_no_accuracy(rng, wild, label, degree):
+    X = rng.uniform(0, 100, (200, 2))
+    upper = X[:, 1] + rng.normal(0, 9, 200) > 90 - 0.7 * X[:, 0]
+    model = PolynomialBoundary(degree).fit(np.r_[X, [wild]], np.r_[upper, label])
+    assert model.score(X, upper) > PolynomialBoundary(degree).fit(X, upper).score(X, upper) - 0.011
+
+
+def test_far_rows_that_a_curve_can_serve_are_kept(rng):
+    X, z = noisy_classes(rng, 200, noise=0, x=np.r_[rng.uniform(size=180), rng.normal(99, 1, 20)])
+    assert PolynomialBoundary(3).fit(X, z).score(X, z) == 1
+
+
+@pytest.mark.parametrize("margin", ["auto", 0])
+@pytest.mark.parametrize("gap", [1e-3, 1e-6])
+@pytest.mark.parametrize("seed", range(4))
+def test_coefficients_stay_moderate_where_x_alone_barely_separates(seed, gap, margin):
+    X = np.random.default_rng(seed).uniform(0, 100, (40, 2))
+    X[:2] = [[50 - gap, 30], [50 + gap, 60]]
+    model = PolynomialBoundary(margin=margin).fit(X, X[:, 0] > 50)
+    assert model.score(X, X[:, 0] > 50) == 1
+    assert abs(model.coef_).max() < 1e5
+
+
+@pytest.mark.parametrize("degree", [0, 2, 5])
+@pytest.mark.parametrize("slope", [0, 0.2, 1.5])
+def test_many_rows_on_few_levels_of_y_reach_the_optimum(rng, slope, degree):
+    X = np.column_stack([rng.uniform(size=20_000), rng.integers(0, 3, 20_000)])
+    z = np.where(X[:, 1] + slope * X[:, 0] + rng.normal(0, 0.7, len(X)) > 1.1, 1, -1)
+    model = PolynomialBoundary(degree, margin=0).fit(X, z)
+    assert model.loss_ == pytest.approx(optimal_loss(basis(X[:, 0], degree), X[:, 1], z), rel=1e-6)

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from curve_oracles import noisy_classes, read_equation
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import ndtri
 
 from polysep import PolynomialBoundary, PolynomialRegression
 
@@ -42,3 +43,14 @@ def test_names_come_from_the_frame_and_stay_text(rng):
     assert PolynomialBoundary().fit(X, X["age"] > 0.5).equation().startswith("[fee_$ %] = ")
     with pytest.raises(ValueError, match="names must list"):
         model.equation(names=["age"])
+
+
+@pytest.mark.parametrize("margin", ["auto", 0])
+@pytest.mark.parametrize("seed", range(30))
+def test_a_wild_curve_on_a_skewed_x_is_printed_faithfully(seed, margin):
+    rng = np.random.default_rng(seed)
+    X, z = noisy_classes(rng, 60)
+    X[:, 0] = np.exp(2 * ndtri(X[:, 0]))
+    model = PolynomialBoundary(8 + seed % 3, margin=margin, above=1).fit(X, z)
+    printed = read_equation(model.equation(), x=X[:, 0])
+    assert_array_equal(np.where(X[:, 1] > printed, 1, -1), model.predict(X))

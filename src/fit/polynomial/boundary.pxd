@@ -8,10 +8,7 @@ from ...runtime.status cimport Status
 from ...solvers.descent cimport Descent
 from .model cimport Polynomial
 from .sample cimport Data
-
-
-cdef enum:
-    AUTO = -1
+from .search cimport AUTO
 
 
 cdef struct BoundarySettings:

@@ -1,264 +1,148 @@
 from libc.math cimport INFINITY, copysign, fabs
-from libc.string cimport memset
 
-from ...kernels.polynomial cimport Points, polynomial_kernels
 from ...runtime.arena cimport Arena, close_arena, new_arena, take_doubles
 from ...runtime.matrix cimport Matrix
 from ...runtime.status cimport CANCELLED, NO_MEMORY, OK, has_result
-from ...solvers.descent cimport descend_hinge, scale_losses
-from .model cimport Basis, evaluate, list_terms, tabulate
-from .nodes cimport Mapping, repeat_nodes, unit_mapping, unmap
-from .programs cimport (
-    WIDEST,
-    Curve,
-    Programs,
-    fix_margin,
-    gap_bound,
-    learn_margin,
-    new_curve,
-    set_up_programs,
-    widen_gap,
-    write_curve,
-)
-from .sample cimport Sample, as_matrix, take_pilot, take_sample
+from .descended cimport descend, pick_upper_class
+from .model cimport copy_polynomial, evaluate, new_polynomial
+from .sample cimport Sample, as_matrix, take_fenced, take_sample
+from .search cimport Search, find_curve, set_up_search
 from .threshold cimport best_cut
+from .wild cimport fence_off_wild_values
 
 
-# Lengths in standard deviations of y, or shares of an optimum, under which the solver's own error
-# could decide.
-cdef double UNSURE = 1e-7
-cdef double LEAST_GAP = 1e-10
+cdef double GRAIN = 1e-7  # the solver's error, as a share of y's standard deviation or of the loss
+cdef double LEAST_LIFT = 1e-12  # of that standard deviation
+cdef double CLEARLY_FEWER = 0.95
 
 
-cdef inline bint is_capped(const Curve* curve) noexcept nogil:
-    return curve.margin > 0.9999 * <double> WIDEST
+cdef struct Fit:
+    const Sample* sample
+    BoundarySettings settings
+    Boundary* out
+    double* heights  # of the rows over out.curve
+    Control* control
 
 
-cdef inline bint is_lossless(const Programs* programs, const Curve* curve) noexcept nogil:
-    return curve.loss <= LEAST_GAP * programs.sample.total_weight
+cdef Status measure_heights(Fit* fit, Arena* arena) noexcept nogil:
+    cdef Matrix table = as_matrix(fit.sample)
+    if fit.heights == NULL:
+        fit.heights = take_doubles(arena, table.rows)
+    return NO_MEMORY if arena.failed else evaluate(&fit.out.curve, &table, fit.heights, fit.control)
 
 
-cdef Status solve_side(Programs* programs, double margin, Curve* curve) noexcept nogil:
-    if margin == AUTO:
-        return learn_margin(programs, curve)
-    cdef Status status = fix_margin(programs, margin * programs.u.scale, curve)
-    return OK if has_result(status) and is_lossless(programs, curve) else status  # none is lower
+cdef void lift_and_score(Fit* fit, double lift) noexcept nogil:
+    """Raises the curve, and measures the result."""
+    cdef const double* weights = fit.sample.weights
+    cdef double* heights = fit.heights
+    cdef double side = 2 * fit.out.above - 1, margin = fit.out.margin
+    cdef double loss = 0, clearance = INFINITY, shortfall
+    cdef Py_ssize_t row
+    for row in range(fit.sample.rows):
+        heights[row] -= lift
+        shortfall = margin - side * copysign(1, weights[row]) * heights[row]
+        loss += fabs(weights[row]) * (shortfall + fabs(shortfall))
+        clearance = min(clearance, fabs(heights[row]))
+    fit.out.curve.coef[0] += lift
+    fit.out.loss, fit.out.clearance = loss / (2 * fit.sample.total_weight), clearance
 
 
-cdef Status choose_side(
-    Programs* programs, BoundarySettings settings, Curve* curve, Curve* spare
-) noexcept nogil:
-    """Solves with the upper class that was asked for, or with the one that does better."""
-    curve.side = programs.likely_side if settings.above == AUTO else 2 * settings.above - 1
-    cdef Status status = solve_side(programs, settings.margin, curve)
-    # The learned problem is convex across both sides, so an optimum within its limit is final.
-    if not has_result(status) or settings.above != AUTO or (
-        not is_capped(curve) if settings.margin == AUTO else is_lossless(programs, curve)
-    ):
-        return status
-    spare.side = -curve.side
-    cdef Status other = solve_side(programs, settings.margin, spare)
-    if not has_result(other):
-        return other
-    if spare.objective >= curve.objective * (1 - UNSURE):
-        return status
-    curve[0], spare[0] = spare[0], curve[0]
-    return other
+cdef double weigh_errors(const Fit* fit) noexcept nogil:
+    cdef double errors = 0, weight
+    cdef Py_ssize_t row
+    for row in range(fit.sample.rows):
+        weight = fit.sample.weights[row]
+        errors += fabs(weight) * ((fit.heights[row] > 0) != ((weight > 0) == fit.out.above))
+    return errors
 
 
-cdef Status find_curve(
-    Programs* programs, BoundarySettings settings, Curve* curve, Curve* spare
-) noexcept nogil:
-    cdef Status status = choose_side(programs, settings, curve, spare)
-    if not has_result(status):
-        return status
-    cdef double least = 0
-    if settings.margin != AUTO:
-        least = curve.margin
-        if not is_lossless(programs, curve):
-            return status
-    elif gap_bound(curve) < UNSURE * 10 or (
-        is_capped(curve) and is_lossless(programs, curve)
-    ):
-        return status
-
-    spare.side = curve.side
-    cdef Status widened = widen_gap(programs, max(<double> WIDEST, 2 * least), spare)
-    if widened == CANCELLED or widened == NO_MEMORY:
-        return widened
-    if not has_result(widened) or spare.margin <= least + LEAST_GAP:
-        return status
-    curve[0], spare[0] = spare[0], curve[0]
+cdef Status find_lift(const Fit* fit, const Search* search, double* lift) noexcept nogil:
+    cdef const Sample* sample = fit.sample
+    cdef double unit = 1 / search.programs.u.scale, grain = unit * GRAIN, overhang = unit / 100
+    cdef int side = search.best.side
+    lift[0] = 0
+    if search.capped:
+        # So wide a margin takes in most rows, and leaves the curve's height to the class sizes.
+        if sample.source != NULL:
+            return sample.source.cut(sample.source.context, side, grain, overhang, lift)
+        return best_cut(
+            fit.heights, sample.weights, sample.rows, sample.rows, side, grain, overhang, lift,
+            fit.control,
+        )
+    if search.best.margin == 0:
+        # The optimum runs through some rows. They belong under it, whatever the rounding.
+        lift[0] = max(grain * search.best.loss / sample.total_weight, unit * LEAST_LIFT)
     return OK
 
 
-cdef Status measure_heights(
-    const Sample* sample, const Polynomial* curve, double** heights, Arena* arena, Control* control
-) noexcept nogil:
-    cdef Matrix table = as_matrix(sample)
-    heights[0] = take_doubles(arena, sample.rows)
-    return NO_MEMORY if arena.failed else evaluate(curve, &table, heights[0], control)
-
-
-cdef Status find_lift(
-    const Sample* sample, const double* heights, int side, double unit, double* lift,
-    Control* control,
-) noexcept nogil:
-    cdef double grain = unit * UNSURE, overhang = unit / 100
-    if sample.source != NULL:
-        return sample.source.cut(sample.source.context, side, grain, overhang, lift)
-    return best_cut(
-        heights, sample.weights, sample.rows, sample.rows, side, grain, overhang, lift, control
-    )
-
-
-cdef void lift_and_score(
-    const Sample* sample, const double* heights, double lift, Boundary* out
-) noexcept nogil:
-    """Raises the curve, over which the rows stood at those heights, and measures the result."""
-    cdef double side = 2 * out.above - 1, margin = out.margin, loss = 0, clearance = INFINITY
-    cdef double height, shortfall
-    cdef Py_ssize_t row
-    for row in range(sample.rows):
-        height = heights[row] - lift
-        shortfall = margin - side * copysign(1, sample.weights[row]) * height
-        loss += fabs(sample.weights[row]) * (shortfall + fabs(shortfall))
-        clearance = min(clearance, fabs(height))
-    out.curve.coef[0] += lift
-    out.loss, out.clearance = loss / (2 * sample.total_weight), clearance
-
-
-cdef Status fit_exactly(
-    const Sample* sample, BoundarySettings settings, Boundary* out, Arena* arena, Control* control
-) noexcept nogil:
-    cdef Programs programs
-    cdef Status status = set_up_programs(sample, &out.curve, &programs, arena, control)
-    if status != OK:
-        return status
-    cdef Curve curve = new_curve(&programs, arena), spare = new_curve(&programs, arena)
-    cdef Status solved = NO_MEMORY
-    if not arena.failed:
-        solved = find_curve(&programs, settings, &curve, &spare)
+cdef Status fit_exactly(Fit* fit, const Sample* rows, Arena* arena) noexcept nogil:
+    """Solves for these rows, and scores the curve on the whole sample."""
+    cdef Boundary* out = fit.out
+    cdef Search search
+    cdef double lift
+    search.margin, search.above = fit.settings.margin, fit.settings.above
+    cdef Status solved = set_up_search(&search, rows, &out.curve, arena, fit.control)
+    if solved == OK:
+        solved = find_curve(&search)
     if not has_result(solved):
         return solved
-
-    cdef double unit = 1 / programs.u.scale, lift = 0
-    cdef double* heights
-    write_curve(&programs, &curve)
-    out.above, out.iterations = curve.side > 0, programs.iterations
-    out.capped = settings.margin == AUTO and is_capped(&curve)
-    out.margin = settings.margin
-    if settings.margin == AUTO:
-        out.margin = unit * (WIDEST if out.capped else curve.margin)
-    status = measure_heights(sample, &out.curve, &heights, arena, control)
-    if status == OK and out.capped:
-        # So wide a margin takes in most rows, and leaves the curve's height to the class sizes.
-        status = find_lift(sample, heights, curve.side, unit, &lift, control)
-    elif settings.margin == 0:
-        # The optimum runs through some rows. They belong under it, whatever the rounding.
-        lift = unit * UNSURE * max(curve.loss, 0.0) / sample.total_weight
-        lift = max(lift, unit * LEAST_GAP / 100) if curve.margin == 0 else lift
+    copy_polynomial(&search.best.polynomial, &out.curve)
+    out.above, out.capped, out.margin = search.best.side > 0, search.capped, search.margin
+    out.iterations += search.programs.iterations
+    if search.margin == AUTO:
+        out.margin = search.best.margin / search.programs.u.scale
+    cdef Status status = measure_heights(fit, arena)
+    if status == OK:
+        status = find_lift(fit, &search, &lift)
     if status != OK:
         return status
-    lift_and_score(sample, heights, lift, out)
+    lift_and_score(fit, lift)
     return solved
 
 
-cdef Status compare_sides(
-    const Sample* sample, Boundary* out, bint* is_clear, Control* control
-) noexcept nogil:
-    cdef Arena arena = new_arena()
-    cdef Programs programs
-    cdef Status status = set_up_programs(sample, &out.curve, &programs, &arena, control)
-    cdef Curve curve = new_curve(&programs, &arena), spare = new_curve(&programs, &arena)
-    if status == OK and arena.failed:
-        status = NO_MEMORY
-    if status == OK:
-        status = choose_side(&programs, BoundarySettings(out.margin, AUTO, NULL), &curve, &spare)
-    if has_result(status):
-        status, out.above = OK, curve.side > 0
-        if is_clear != NULL and is_lossless(&programs, &curve):  # the other side was not tried
-            spare.side = -curve.side
-            status = solve_side(&programs, out.margin, &spare)
-        if is_clear != NULL:
-            is_clear[0] = spare.loss > 3 * curve.loss + sample.total_weight / 50
-    close_arena(&arena)
-    return OK if has_result(status) else status
+cdef Status try_without_wild_rows(Fit* fit, Status solved, Arena* arena) noexcept nogil:
+    """Replaces the fit to all rows if the others give one that makes clearly fewer errors."""
+    cdef const Sample* sample = fit.sample
+    cdef double* fence = take_doubles(arena, 2 * (sample.columns + 1))
+    cdef Boundary first = fit.out[0]
+    cdef Sample tame
+    first.curve = new_polynomial(&first.curve, arena)
+    if arena.failed or not (
+        fence_off_wild_values(sample, fence) and take_fenced(sample, fence, &tame, arena)
+    ):
+        return NO_MEMORY if arena.failed else solved
 
-
-cdef Status pick_upper_class(const Sample* sample, Boundary* out, Control* control) noexcept nogil:
-    """The side of lower optimal loss. A pilot of rows settles it where it is nowhere near a tie."""
-    cdef Arena arena = new_arena()
-    cdef Sample pilot
+    cdef double errors = weigh_errors(fit)
     cdef Status status = OK
-    cdef bint is_clear = False
-    if take_pilot(sample, &pilot, &arena, control):
-        status = compare_sides(&pilot, out, &is_clear, control)
-    close_arena(&arena)
-    if status != OK or is_clear:
+    copy_polynomial(&fit.out.curve, &first.curve)
+    if sample.source != NULL:
+        status = sample.source.confine(sample.source.context, fence, sample.columns + 1)
+    if status == OK:
+        status = fit_exactly(fit, &tame, arena)
+    if status == CANCELLED or status == NO_MEMORY:
         return status
-    return compare_sides(sample, out, NULL, control)
+    if status == OK and weigh_errors(fit) < CLEARLY_FEWER * errors:
+        return OK
+    copy_polynomial(&first.curve, &fit.out.curve)
+    first.curve = fit.out.curve
+    fit.out[0] = first
+    return solved
 
 
-cdef Points map_points(
-    const Sample* sample, const Boundary* out, Mapping y, Arena* arena
-) noexcept nogil:
-    """The rows in [0, 1], with each y moved by the margin so that none is left."""
-    cdef Basis basis = list_terms(&out.curve, arena)
-    cdef Py_ssize_t stride = sample.stride, row
-    cdef Points points = Points(stride, out.curve.terms, stride, NULL, NULL, NULL)
-    if sample.columns == 1 and basis.count > 1:
-        basis.count, points.stride = 2, 0
-    points.y = take_doubles(arena, stride)
-    points.z = take_doubles(arena, stride * basis.count)
-    if arena.failed:
-        return points
-    for row in range(stride):
-        points.z[row] = 1
-    points.x = points.z + stride
-    tabulate(&basis, sample.x, stride, NULL, stride, points.z)
-    polynomial_kernels().multiply(points.z, sample.y, y.node, y.scale, stride, points.y)
-    cdef double side = 2 * out.above - 1, margin = out.margin * y.scale
-    for row in range(stride):
-        points.z[row] = side * sample.weights[row]
-        points.y[row] -= copysign(margin, points.z[row])
-    points.count = sample.rows
-    return points
-
-
-cdef Status descend(
-    const Sample* sample, Descent* descent, Boundary* out, Control* control
-) noexcept nogil:
-    cdef Arena arena = new_arena()
-    cdef Mapping y = unit_mapping(sample, sample.columns)
-    repeat_nodes(sample, &out.curve)
-    cdef Points points = map_points(sample, out, y, &arena)
-    cdef Status status = NO_MEMORY
-    if not arena.failed:
-        status = descend_hinge(&points, sample.total_weight, descent, out.curve.coef, control)
-    close_arena(&arena)
-    if status == OK:
-        memset(out.curve.remainders, 0, out.curve.terms * sizeof(double))
-        unmap(&out.curve, y)
-        scale_losses(descent, 1 / y.scale)
-        out.iterations = descent.steps
-    return status
-
-
-cdef Status fit_by_descent(
-    const Sample* sample, BoundarySettings settings, Boundary* out, Arena* arena, Control* control
-) noexcept nogil:
+cdef Status fit_by_descent(Fit* fit, Arena* arena) noexcept nogil:
+    cdef Boundary* out = fit.out
+    cdef Descent* descent = fit.settings.descent
     cdef Status status = OK
-    cdef double* heights
-    out.above, out.margin, out.capped = settings.above, max(settings.margin, 0.0), False
-    if settings.above == AUTO:
-        status = pick_upper_class(sample, out, control)
+    out.above, out.margin, out.capped = fit.settings.above, max(fit.settings.margin, 0.0), False
+    if out.above == AUTO:
+        status = pick_upper_class(fit.sample, out.margin, &out.curve, &out.above, fit.control)
     if status == OK:
-        status = descend(sample, settings.descent, out, control)
+        status = descend(fit.sample, out.margin, out.above, descent, &out.curve, fit.control)
     if status == OK:
-        status = measure_heights(sample, &out.curve, &heights, arena, control)
+        status = measure_heights(fit, arena)
     if status == OK:
-        lift_and_score(sample, heights, 0, out)
+        out.iterations = descent.steps
+        lift_and_score(fit, 0)
     return status
 
 
@@ -267,10 +151,14 @@ cdef Status fit_boundary(
 ) noexcept nogil:
     cdef Arena arena = new_arena()
     cdef Sample sample
+    cdef Fit fit = Fit(&sample, settings, out, NULL, control)
     cdef Status status = take_sample(data, out.limits, &sample, &arena, control)
-    if status == OK and settings.descent == NULL:
-        status = fit_exactly(&sample, settings, out, &arena, control)
+    out.iterations = 0
+    if status == OK and settings.descent != NULL:
+        status = fit_by_descent(&fit, &arena)
     elif status == OK:
-        status = fit_by_descent(&sample, settings, out, &arena, control)
+        status = fit_exactly(&fit, &sample, &arena)
+        if has_result(status) and settings.margin == AUTO:
+            status = try_without_wild_rows(&fit, status, &arena)
     close_arena(&arena)
     return status

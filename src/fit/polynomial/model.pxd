@@ -46,6 +46,11 @@ cdef struct Basis:
 # -1 past MAX_DEGREE or MAX_TERMS.
 cdef Py_ssize_t count_terms(Py_ssize_t columns, Py_ssize_t degree) noexcept nogil
 
+# Room for a polynomial of the same sizes.
+cdef Polynomial new_polynomial(const Polynomial* like, Arena* arena) noexcept nogil
+cdef void copy_polynomial(const Polynomial* source, Polynomial* target) noexcept nogil
+cdef void clear_coefficients(Polynomial* polynomial) noexcept nogil
+
 cdef Basis list_terms(const Polynomial* polynomial, Arena* arena) noexcept nogil
 
 # How many rows to tabulate at once, so that `width` columns of them stay in cache.

@@ -1,5 +1,6 @@
 from libc.math cimport isfinite
 from libc.stdint cimport int64_t
+from libc.string cimport memcpy, memset
 
 from ...kernels.polynomial cimport polynomial_kernels, whole_groups
 from ...runtime.arena cimport close_arena, new_arena, take, take_doubles, take_indices
@@ -27,6 +28,27 @@ cdef Py_ssize_t count_terms(Py_ssize_t columns, Py_ssize_t degree) noexcept nogi
         if count > MAX_TERMS:
             return -1
     return count
+
+
+cdef Polynomial new_polynomial(const Polynomial* like, Arena* arena) noexcept nogil:
+    cdef Py_ssize_t factors = like.columns * like.degree, terms = like.terms
+    cdef double* room = take_doubles(arena, 2 * (factors + terms))
+    return Polynomial(
+        like.columns, like.degree, terms,
+        room, room + factors, room + 2 * factors, room + 2 * factors + terms,
+    )
+
+
+cdef void copy_polynomial(const Polynomial* source, Polynomial* target) noexcept nogil:
+    memcpy(target.nodes, source.nodes, source.columns * source.degree * sizeof(double))
+    memcpy(target.scales, source.scales, source.columns * source.degree * sizeof(double))
+    memcpy(target.coef, source.coef, source.terms * sizeof(double))
+    memcpy(target.remainders, source.remainders, source.terms * sizeof(double))
+
+
+cdef void clear_coefficients(Polynomial* polynomial) noexcept nogil:
+    memset(polynomial.coef, 0, polynomial.terms * sizeof(double))
+    memset(polynomial.remainders, 0, polynomial.terms * sizeof(double))
 
 
 cdef inline Py_ssize_t power_in(

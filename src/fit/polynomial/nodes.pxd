@@ -14,9 +14,9 @@ cdef struct Mapping:
 
 # For an exact fit. Each node is the value at which the product of the earlier factors is largest
 # (Leja's order), which keeps the terms far from dependent however the values are spread. The scales
-# are powers of two.
+# are powers of two. `emphasis` is NULL, or one more factor for each row.
 cdef Status spread_nodes(
-    const Sample* sample, Polynomial* polynomial, Control* control
+    const Sample* sample, const double* emphasis, Polynomial* polynomial, Control* control
 ) noexcept nogil
 
 # Into [-1, 1], by a power of two, moving no further than to the nearest value.

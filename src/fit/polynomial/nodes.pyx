@@ -24,14 +24,14 @@ cdef struct Peak:
 
 
 cdef void raise_peak(
-    const double* x, Py_ssize_t count, const double* nodes, const double* scales,
-    Py_ssize_t factors, Peak* peak,
+    const double* x, const double* emphasis, Py_ssize_t count, const double* nodes,
+    const double* scales, Py_ssize_t factors, Peak* peak,
 ) noexcept nogil:
     cdef double[BLOCK] product
     cdef double low = 0, high = 0
     cdef Py_ssize_t i, k
     for i in range(count):
-        product[i] = 1
+        product[i] = 1 if emphasis == NULL else emphasis[i]
     for k in range(factors):
         polynomial_kernels().multiply(product, x, nodes[k], scales[k], count, product)
     polynomial_kernels().widen(product, count, &low, &high)
@@ -43,7 +43,7 @@ cdef void raise_peak(
 
 
 cdef Status spread_nodes(
-    const Sample* sample, Polynomial* polynomial, Control* control
+    const Sample* sample, const double* emphasis, Polynomial* polynomial, Control* control
 ) noexcept nogil:
     cdef Py_ssize_t column, k, first
     cdef double* nodes
@@ -54,20 +54,22 @@ cdef Status spread_nodes(
         scales = polynomial.scales + column * polynomial.degree
         for k in range(polynomial.degree):
             scales[k] = reciprocal_power(sample.high[column] - sample.low[column])
-            if k < 2:
+            if k < 2 and emphasis == NULL:
                 nodes[k] = sample.high[column] if k else sample.low[column]
                 continue
-            peak, first = Peak(0, nodes[0]), 0
+            peak, first = Peak(0, sample.low[column]), 0
             while first < sample.stride:
                 if first % ROWS_PER_POLL == 0 and should_stop(control):
                     return CANCELLED
                 raise_peak(
                     sample.x + column * sample.stride + first,
+                    emphasis + first if emphasis else NULL,
                     min(sample.stride - first, <Py_ssize_t> BLOCK), nodes, scales, k, &peak,
                 )
                 first += BLOCK
             nodes[k] = peak.x
-            scales[k - 1] *= reciprocal_power(peak.height)
+            if k:
+                scales[k - 1] *= reciprocal_power(peak.height)
     return OK
 
 

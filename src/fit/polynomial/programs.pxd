@@ -9,16 +9,13 @@ from ...runtime.control cimport Control
 from ...runtime.status cimport Status
 from .model cimport Basis, Polynomial
 from .nodes cimport Mapping
+from .rows cimport Form
 from .sample cimport Sample
-
-
-cdef enum:
-    WIDEST = 4  # without a limit, the margin is infinite wherever x alone decides
 
 
 cdef struct Programs:
     const Sample* sample
-    Polynomial* polynomial  # its coefficients are spoilt by a solve
+    Polynomial* polynomial  # holds the basis's nodes, and coefficients of zero
     Basis basis
     double* orthonormal
     Mapping u
@@ -31,31 +28,23 @@ cdef struct Programs:
     Control* control
 
 
-# In units of u.
 cdef struct Curve:
     int side  # the caller's choice: +1 if class 1 is the upper one, and otherwise −1
-    double* coef  # of the polynomial's terms
-    double margin
+    Polynomial polynomial  # in the units of y; the rest is in those of u
+    double margin  # from GAP, one that the curve is sure to have: not positive if classes overlap
     double loss  # Σ weight · h(margin + z (g − u))
-    double objective
-    double size  # ‖g‖²
+    double objective  # with the ridge only if the margin is learned
+    double ridge
+    double size  # the curve's standard deviation over the rows
 
 
-# Also chooses the polynomial's nodes.
+# Also chooses the polynomial's nodes, by spread_nodes with that emphasis.
 cdef Status set_up_programs(
-    const Sample* sample, Polynomial* polynomial, Programs* programs, Arena* arena, Control* control
+    const Sample* sample, const double* emphasis, Polynomial* polynomial, Programs* programs,
+    Arena* arena, Control* control,
 ) noexcept nogil
 
 cdef Curve new_curve(const Programs* programs, Arena* arena) noexcept nogil
 
-cdef Status fix_margin(Programs* programs, double margin, Curve* curve) noexcept nogil
-cdef Status learn_margin(Programs* programs, Curve* curve) noexcept nogil
-
-# The curve's margin becomes a gap that it is sure to have: not positive if the classes overlap.
-cdef Status widen_gap(Programs* programs, double widest, Curve* curve) noexcept nogil
-
-# A bound on the gap that a curve of about this size can have, given that this one was learned.
-cdef double gap_bound(const Curve* curve) noexcept nogil
-
-# Sets the polynomial to the curve, in the units of y.
-cdef void write_curve(const Programs* programs, const Curve* curve) noexcept nogil
+# `margin` is the fixed one, or the widest allowed.
+cdef Status solve(Programs* programs, Form form, double margin, Curve* curve) noexcept nogil

@@ -1,11 +1,11 @@
-from libc.string cimport memcpy, memset
+from libc.string cimport memcpy
 
 from ...runtime.arena cimport Arena, close_arena, new_arena, take_doubles, take_zeroed
 from ...runtime.status cimport NO_MEMORY, OK
 from ...solvers.descent cimport descend_squares, scale_losses
 from ...solvers.linalg cimport solve_cholesky, solve_upper
 from .factor cimport Factor, drop_dependent, factor_sample
-from .model cimport Basis, Term, list_terms
+from .model cimport Basis, Term, clear_coefficients, list_terms
 from .nodes cimport Mapping, exact_mapping, repeat_nodes, spread_nodes, unit_mapping, unmap
 from .sample cimport Sample, take_sample
 from .wide cimport Wide, exact_sum, plus, times
@@ -78,7 +78,7 @@ cdef Status fit_sample(
     cdef Status status = OK
     cdef Mapping y
     if descent == NULL:
-        status = spread_nodes(sample, curve, control)
+        status = spread_nodes(sample, NULL, curve, control)
         y = exact_mapping(sample, sample.columns)
     else:
         repeat_nodes(sample, curve)
@@ -92,8 +92,7 @@ cdef Status fit_sample(
     if status != OK:
         return status
 
-    memset(curve.coef, 0, curve.terms * sizeof(double))
-    memset(curve.remainders, 0, curve.terms * sizeof(double))
+    clear_coefficients(curve)
     if descent == NULL:
         status = solve_exactly(sample, &basis, &factor, y, curve, arena)
         out.loss = (factor.L[factor.width * factor.width - 1] / y.scale) ** 2

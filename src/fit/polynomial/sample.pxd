@@ -45,6 +45,12 @@ cdef bint take_pilot(
     const Sample* sample, Sample* pilot, Arena* arena, Control* control
 ) noexcept nogil
 
+# The rows inside a fence, which lists the least value allowed in each column and then the greatest.
+# False if they lack a class.
+cdef bint take_fenced(
+    const Sample* sample, const double* fence, Sample* inside, Arena* arena
+) noexcept nogil
+
 
 # The columns of x, and y.
 cdef inline Matrix as_matrix(const Sample* sample) noexcept nogil:

@@ -160,11 +160,28 @@ cdef void add_up_weights(Sample* sample) noexcept nogil:
     sample.total_weight, sample.weighted = total, weighted
 
 
+cdef Status complete(Sample* sample) noexcept nogil:
+    """Given the rows, sets the total weight, the fillers and the limits."""
+    cdef Py_ssize_t column, row
+    cdef double* values
+    add_up_weights(sample)
+    for row in range(sample.rows, sample.stride):
+        sample.weights[row] = 0
+    for column in range(sample.columns + 1):
+        values = sample.x + column * sample.stride
+        for row in range(sample.rows, sample.stride):
+            values[row] = values[0]
+        sample.low[column] = sample.high[column] = values[0]
+        polynomial_kernels().widen(values, sample.stride, sample.low + column, sample.high + column)
+        if not isfinite(sample.high[column] - sample.low[column]):
+            return OVERFLOWED
+    return OK if isfinite(sample.total_weight) else OVERFLOWED
+
+
 cdef Status take_sample(
     const Data* data, double* limits, Sample* sample, Arena* arena, Control* control
 ) noexcept nogil:
-    cdef Py_ssize_t first = 0, column, row
-    cdef double* values
+    cdef Py_ssize_t first = 0
     sample.columns = data.table.columns - (data.targets == NULL)
     sample.low, sample.high, sample.source = limits, limits + sample.columns + 1, data.source
     allocate(sample, data.table.rows, arena)
@@ -177,19 +194,7 @@ cdef Status take_sample(
         first += BLOCK
     if data.classes != NULL and not merge_rows(sample, arena):
         return NO_MEMORY
-    add_up_weights(sample)
-
-    for row in range(sample.rows, sample.stride):
-        sample.weights[row] = 0
-    for column in range(sample.columns + 1):
-        values = sample.x + column * sample.stride
-        for row in range(sample.rows, sample.stride):
-            values[row] = values[0]
-        sample.low[column] = sample.high[column] = values[0]
-        polynomial_kernels().widen(values, sample.stride, sample.low + column, sample.high + column)
-        if not isfinite(sample.high[column] - sample.low[column]):
-            return OVERFLOWED
-    return OK if isfinite(sample.total_weight) else OVERFLOWED
+    return complete(sample)
 
 
 cdef bint take_pilot(
@@ -212,3 +217,25 @@ cdef bint take_pilot(
         and take_sample(&data, limits, pilot, arena, control) == OK
         and 3 * (pilot.high[y] - pilot.low[y]) > sample.high[y] - sample.low[y]
     )
+
+
+cdef bint take_fenced(
+    const Sample* sample, const double* fence, Sample* inside, Arena* arena
+) noexcept nogil:
+    cdef Py_ssize_t width = sample.columns + 1, positive = 0, row, column
+    cdef double value
+    cdef bint kept
+    inside[0] = sample[0]
+    inside.low = take_doubles(arena, 2 * width)
+    inside.high = inside.low + width
+    allocate(inside, sample.rows, arena)
+    for row in range(0 if arena.failed else sample.rows):
+        kept = True
+        for column in range(width):
+            value = sample.x[column * sample.stride + row]
+            inside.x[column * inside.stride + inside.rows] = value
+            kept &= fence[column] <= value <= fence[width + column]
+        inside.weights[inside.rows] = sample.weights[row]
+        inside.rows += kept
+        positive += kept and sample.weights[row] > 0
+    return 0 < positive < inside.rows and complete(inside) == OK

@@ -1,5 +1,5 @@
 # Rows that are held elsewhere. A fit to them is given a weighted sample, which includes the least
-# and greatest of each column, and asks the source for the three things that depend on every row.
+# and greatest of each column, and asks the source for whatever depends on every row.
 # The loss and clearance that a boundary reports are those of the sample.
 
 from ...runtime.status cimport Status
@@ -16,6 +16,8 @@ cdef struct Source:
     Status (*minimise)(
         void* context, const HingeSum* problem, double tolerance, Optimum* out
     ) noexcept nogil
+    # From now on, `factor` and `minimise` are to leave out the rows beyond this fence (sample.pxd).
+    Status (*confine)(void* context, const double* fence, Py_ssize_t width) noexcept nogil
     # The best_cut through the rows' heights over the polynomial.
     Status (*cut)(
         void* context, int side, double grain, double overhang, double* cut

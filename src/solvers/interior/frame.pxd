@@ -21,6 +21,9 @@ cdef bint whiten(
     Frame* frame, const Sweeper* sweeper, const Rows* rows, const double* L
 ) noexcept nogil
 
+# How much of a row's aᵀw these coordinates count as noise.
+cdef double noise_in_shortfall(const Frame* frame, const double* w) noexcept nogil
+
 # w += scale · T·step
 cdef void add_step(const Frame* frame, double* w, double scale, const double* step) noexcept nogil
 

@@ -54,6 +54,14 @@ cdef bint whiten(
     return True
 
 
+cdef double noise_in_shortfall(const Frame* frame, const double* w) noexcept nogil:
+    cdef double total = 0
+    cdef Py_ssize_t j
+    for j in range(frame.columns if frame.changes else 0):
+        total += fabs(w[j]) * sqrt(frame.original[j])
+    return NOISE * total
+
+
 cdef void add_step(const Frame* frame, double* w, double scale, const double* step) noexcept nogil:
     cdef Py_ssize_t j, columns = frame.columns
     for j in range(columns):

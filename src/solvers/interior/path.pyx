@@ -31,7 +31,15 @@ from ...runtime.status cimport (
     STALLED,
     has_result,
 )
-from .frame cimport Frame, add_curvature, add_step, convert_gradient, new_frame, whiten
+from .frame cimport (
+    Frame,
+    add_curvature,
+    add_step,
+    convert_gradient,
+    new_frame,
+    noise_in_shortfall,
+    whiten,
+)
 from ..hinge_sum cimport PANEL
 from ..linalg cimport cholesky, solve_cholesky
 from .sweep cimport MAXIMA, Panel, Visit, add_weighted_rows, find_shortfalls, store_rows, sweep
@@ -43,6 +51,7 @@ cdef enum:
     HEAD = 8  # totals before the vectors: the maxima, and a Standing or the rest of a Reach
 
 cdef double ROUGH_ERROR = 0.1
+cdef double HIDDEN_ERROR = 1e-4  # of the objective; the noise is a generous bound
 cdef double LEAST_PACE = 0.07  # of a warm start's recent steps
 cdef double BARRIER_RANGE = 32  # beyond it, light rows would block steps that they cannot steer
 cdef double DAMPING = 4e-15  # of the normal matrix's diagonal, for directions that rounding hides
@@ -274,6 +283,12 @@ cdef bint is_finite(const double* values, Py_ssize_t count) noexcept nogil:
     return isfinite(algebra().dot(values, values, count))
 
 
+cdef bint is_lost_in_rounding(const Path* path, double size) noexcept nogil:
+    """Whether w is so large that an imbalance which passed as noise could hide a better answer."""
+    cdef const Standing* standing = <const Standing*> (path.normal + MAXIMA)
+    return standing.share * noise_in_shortfall(&path.frame, path.w) > HIDDEN_ERROR * size
+
+
 cdef Status iterate(Path* path, Goal goal, Optimum* out, Outcome* outcome) noexcept nogil:
     cdef const Standing* standing = <const Standing*> (path.normal + MAXIMA)
     cdef double first_gap = 0, pace = 0.5, size, error
@@ -295,7 +310,7 @@ cdef Status iterate(Path* path, Goal goal, Optimum* out, Outcome* outcome) noexc
         error = max(standing.gap / size, 0.1 * path.imbalance)
         report(path.sweeper.control, "interior point", out.iterations, error)
         if error <= goal.tolerance or costs_nothing(path):
-            return OK
+            return STALLED if is_lost_in_rounding(path, size) else OK
         if max(error, path.imbalance) <= ROUGH_ERROR and outcome.undecided < goal.rough_rows:
             outcome.rough = True
             return OK

@@ -17,17 +17,18 @@ from ...runtime.status cimport (
     NO_MEMORY,
     OK,
     STALLED,
-
     has_result,
 )
 from .band cimport Band, Crossings, check_outside, gather_band, set_width, survey_rows
 from ..hinge_sum cimport PANEL
 from .path cimport Goal, Outcome, Part, follow_path, path_totals
+from .pools cimport solve_pooled
 from .sweep cimport MAXIMA, Sweeper, all_rows, measure_columns, new_sweeper, sampled_row
 
 
 cdef enum:
     SPOT_CHECK = 8  # a rough answer is first tried on one row in this many
+    MANY_TIES = 2000
 
 cdef double WIDEST_BAND = 0.6  # share of the rows, beyond which a band saves too little
 
@@ -177,12 +178,20 @@ cdef Status solve_from_guess(Level* level, Status guessed, double wanted) noexce
 
 
 cdef Status solve_level(Level* level) noexcept nogil:
-    cdef Py_ssize_t rows = level.whole.rows.count
-    cdef double wanted = half_width(rows, level.sweeper.problem.columns), undecided_share = 0
+    cdef Py_ssize_t rows = level.whole.rows.count, columns = level.sweeper.problem.columns
+    cdef Py_ssize_t sampled = sample_size(rows, columns)
+    cdef double wanted = half_width(rows, columns), share = 0
     if 2 * wanted > WIDEST_BAND * rows:
         return solve_whole(level)
-    cdef Status status = OK if level.goal.warm else guess_from_sample(level, &undecided_share)
-    return solve_from_guess(level, status, max(wanted, 1.5 * undecided_share * rows))
+    cdef Status status = OK if level.goal.warm else guess_from_sample(level, &share)
+    cdef double undecided = share * rows
+    if status == OK and level.out.multipliers == NULL and undecided > max(sampled, MANY_TIES):
+        status = solve_pooled(&level.sweeper, &level.whole, level.goal, sampled // 2, level.out)
+        if status != DIVERGED:
+            level.outcome = Outcome(undecided, False)
+            return status
+        status = OK
+    return solve_from_guess(level, status, max(wanted, 1.5 * undecided))
 
 
 cdef Status solve_in_stages(Level* level) noexcept nogil:

@@ -78,11 +78,16 @@ cdef inline Rows all_rows(const HingeSum* problem) noexcept nogil:
     return Rows(NULL, problem.rows, NULL)
 
 
+cdef inline double scrambled(Py_ssize_t number) noexcept nogil:
+    """A fraction that looks random."""
+    cdef uint64_t bits = <uint64_t> (number + 1) * 0x9E3779B97F4A7C15ULL
+    bits = (bits ^ (bits >> 32)) * 0xD6E8FEB86659FD93ULL
+    return <int> (bits >> 54) / 1024.0
+
+
 cdef inline Py_ssize_t sampled_row(Py_ssize_t place, double stretch) noexcept nogil:
     """One row from each stretch, at a scrambled place so that periodic data cannot fool it."""
-    cdef uint64_t bits = <uint64_t> (place + 1) * 0x9E3779B97F4A7C15ULL
-    bits = (bits ^ (bits >> 32)) * 0xD6E8FEB86659FD93ULL
-    return <Py_ssize_t> ((place + <int> (bits >> 54) / 1024.0) * stretch)
+    return <Py_ssize_t> ((place + scrambled(place)) * stretch)
 
 
 cdef inline void find_shortfalls(const Panel* panel, const double* w, double* out) noexcept nogil:
