@@ -57,7 +57,8 @@ def _check_classes(table: Table, kind: str) -> None:
     if len(classes) == 1:
         only = table.class_names[classes[0]] if table.class_names else classes[0]
         raise ValueError(
-            f"the label {table.label_name} has only one class, {only}; a classifier needs two"
+            f"the label {table.label_name} has only one class, {only}, and a classifier needs two; "
+            "choose another with --label"
         )
     most = min(_MOST_CLASSES, max(20, len(table.y) // 2))
     measured = table.y.dtype.kind == "f" or len(classes) > most

@@ -13,6 +13,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from polysep._atomic import FilePath, replacing
+from polysep._core.formats.sparse_text import format_rows
 from polysep._errors import warn
 from polysep._formats.libsvm_model import FORMULATIONS, INT_LIMIT, KERNEL_PARAMETERS, KERNELS
 from polysep._formats.machine import Machine, machine_of, reordered
@@ -20,6 +21,7 @@ from polysep._formats.state import check_model, is_polynomial
 from polysep._svm.predictors import pair_weights
 
 _DECISION_TOLERANCE = 1e-6
+_VECTORS_AT_ONCE = 1024
 
 
 def write_libsvm_model(model: Any, path: FilePath) -> list[str]:
@@ -111,19 +113,19 @@ def _model_lines(machine: Machine) -> Iterator[str]:
     for key, values in fields.items():
         yield " ".join([key, *map(str, values)])
     yield "SV"
-    for weights, entries in zip(machine.dual_coef.T.tolist(), _entries(machine), strict=True):
-        yield " ".join([*map(repr, weights), *entries])
+    yield from _vector_lines(machine)
 
 
-def _entries(machine: Machine) -> Iterator[list[str]]:
+def _vector_lines(machine: Machine) -> Iterator[str]:
+    weights = machine.dual_coef.T
     if machine.vectors is None:
-        yield from ([f"0:{row + 1}"] for row in machine.support.tolist())
+        for own, row in zip(weights.tolist(), machine.support.tolist(), strict=True):
+            yield " ".join([*map(repr, own), f"0:{row + 1}"])
         return
-    vectors = csr_array(machine.vectors)
-    for row in range(vectors.shape[0]):
-        stored = slice(*vectors.indptr[row : row + 2])
-        indices, values = (vectors.indices[stored] + 1).tolist(), vectors.data[stored].tolist()
-        entries = [f"{index}:{value!r}" for index, value in zip(indices, values, strict=True)]
-        if row == 0 and machine.columns not in indices[-1:]:
-            entries.append(f"{machine.columns}:0")  # the only way to record the width
-        yield entries
+    for first in range(0, len(weights), _VECTORS_AT_ONCE):
+        block = slice(first, first + _VECTORS_AT_ONCE)
+        vectors = csr_array(machine.vectors[block], dtype=np.float64)
+        head, *rest = format_rows(weights[block], vectors).splitlines()
+        if first == 0 and f" {machine.columns}:" not in head:
+            head += f" {machine.columns}:0"  # the only way to record the width
+        yield "\n".join([head, *rest])

@@ -1,4 +1,4 @@
-"""Parses lines of the form `number ... index:value index:value ... # comment`.
+"""Reads and writes lines of the form `number ... index:value index:value ... # comment`.
 
 The leading numbers are a label in LIBSVM's data files, and coefficients in its model files.
 """
@@ -7,7 +7,7 @@ from cpython.unicode cimport PyUnicode_AsUTF8AndSize
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport strncmp
 
-from .decimals cimport is_digit, read_decimal
+from .decimals cimport LONGEST_DECIMAL, is_digit, read_decimal, write_decimal
 
 import numpy as np
 
@@ -151,3 +151,33 @@ cdef class RowParser:
         """The leading numbers, then the values, indices and row starts of a CSR matrix."""
         types = np.float64, np.float64, np.int32, np.int64
         return tuple(map(np.frombuffer, self.kept, types))
+
+
+cdef char* write_index(int64_t index, char* out) noexcept nogil:
+    if index >= 10:
+        out = write_index(index // 10, out)
+    out[0] = c"0" + index % 10
+    return out + 1
+
+
+def format_rows(const double[:, :] leading not None, matrix):
+    """A line for each row of `leading` and of a checked CSR matrix, with indices from 1."""
+    cdef const double[:] values = matrix.data
+    cdef const int64_t[:] indices = matrix.indices.astype(np.int64)
+    cdef const int64_t[:] starts = matrix.indptr.astype(np.int64)
+    if leading.shape[0] != matrix.shape[0] or leading.shape[1] == 0:
+        raise ValueError("each row needs its leading numbers")
+    cdef Py_ssize_t numbers = leading.size + len(values), row, k
+    cdef char[::1] room = np.empty(1 + numbers * 2 * LONGEST_DECIMAL, np.int8)
+    cdef char* at = &room[0]
+    for row in range(leading.shape[0]):
+        for k in range(leading.shape[1]):
+            at = write_decimal(leading[row, k], c".", at) + 1
+            (at - 1)[0] = c" "
+        for k in range(starts[row], starts[row + 1]):
+            at = write_index(indices[k] + 1, at)
+            at[0] = c":"
+            at = write_decimal(values[k], c".", at + 1) + 1
+            (at - 1)[0] = c" "
+        (at - 1)[0] = c"\n"
+    return (&room[0])[:at - &room[0]].decode()

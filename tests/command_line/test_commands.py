@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 from sklearn import svm
+from sklearn.datasets import dump_svmlight_file
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -187,6 +188,17 @@ def test_libsvm_files_of_other_widths_and_first_indices(run):
     assert (wide.column("outside_range"), "ignored" in wide.err) == (["feature 7"], True)
 
 
+@pytest.mark.parametrize("filled", [0.1, 0.9])
+def test_a_libsvm_file_gives_the_same_model_whether_it_is_held_dense_or_sparse(run, rng, filled):
+    rows = rng.normal(size=(80, 12)).round(3) * (rng.random((80, 12)) < filled)
+    labels = np.arange(80) % 2
+    dump_svmlight_file(rows, labels, "data", zero_based=False)
+    run("fit data --tol 1e-9 --out m")
+    result, peer = run("predict m data"), svm.SVC(tol=1e-9).fit(rows, labels)
+    np.testing.assert_allclose(result.numbers("score"), peer.decision_function(rows), atol=1e-5)
+    assert result.numbers("feature 12").tolist() == rows[:, 11].tolist()
+
+
 def test_a_libsvm_model_counts_features_that_it_has_not_seen(run):
     lines = "svm_type one_class,kernel_type rbf,gamma 0.5,nr_class 2,total_sv 1,rho 0,SV,1 1:1,"
     Path("m").write_text(lines.replace(",", "\n"))
@@ -329,8 +341,11 @@ def test_a_picture_without_matplotlib_says_what_to_install(run, monkeypatch):
     assert 'pip install "polysep[plot]"' in run("fit students.csv --plot a.png", status=1).err
 
 
-def test_a_plain_fit_imports_nothing_heavy(run):
-    command = [sys.executable, "-X", "importtime", "-m", "polysep", "fit", "students.csv"]
+@pytest.mark.parametrize("line", ["fit students.csv", "fit dense", "predict m dense"])
+def test_a_plain_command_imports_nothing_heavy(run, line):
+    Path("dense").write_text("".join(f"{z} 1:{x} 2:{y}\n" for x, y, z in STUDENTS))
+    run("fit dense --out m")
+    command = [sys.executable, "-X", "importtime", "-m", "polysep", *line.split()]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "numpy" in done.stderr
     assert not re.search(r"\| +(scipy|osqp|sklearn|pandas|matplotlib)\b", done.stderr)
