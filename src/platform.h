@@ -14,6 +14,7 @@ static inline int64_t shared_load(int64_t *at) { return InterlockedOr64(at, 0); 
 static inline int64_t shared_swap(int64_t *at, int64_t to) { return InterlockedExchange64(at, to); }
 static inline int64_t shared_add(int64_t *at, int64_t by) { return InterlockedExchangeAdd64(at, by); }
 static inline void spin_pause(void) { YieldProcessor(); }
+static inline void offer_core(void) { SwitchToThread(); }
 static inline void short_sleep(void) { SwitchToThread(); } /* Sleep(1) can take 16 ms */
 
 static inline double clock_seconds(void) {
@@ -24,6 +25,7 @@ static inline double clock_seconds(void) {
 }
 
 #else
+#include <sched.h>
 #include <sys/mman.h>
 #include <time.h>
 
@@ -44,6 +46,8 @@ static inline void spin_pause(void) {
     __asm__ volatile("yield");
 #endif
 }
+
+static inline void offer_core(void) { sched_yield(); }
 
 static inline void short_sleep(void) {
     struct timespec span = {0, 50000};

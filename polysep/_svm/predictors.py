@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -19,16 +20,16 @@ _SPARE_WEIGHTS = 4_000_000
 
 
 class Adapted:
-    """A predictor that reads ``tables(X)``, one after the other, in place of ``X``."""
+    """Predicts ``X`` through ``parts(X)``: predictors, each with the next rows in its own form."""
 
-    def __init__(self, predictor: Predictor, tables: Callable[[Any], Iterable[Any]]) -> None:
-        self.predictor, self.tables = predictor, tables
+    def __init__(self, parts: Callable[[Any], Iterable[tuple[Predictor, Any]]]) -> None:
+        self.parts = parts
 
     def decide(self, X: Any, threads: int) -> np.ndarray:
-        return np.concatenate([self.predictor.decide(part, threads) for part in self.tables(X)])
+        return np.concatenate([each.decide(rows, threads) for each, rows in self.parts(X)])
 
     def vote(self, X: Any, threads: int) -> np.ndarray:
-        return np.concatenate([self.predictor.vote(part, threads) for part in self.tables(X)])
+        return np.concatenate([each.vote(rows, threads) for each, rows in self.parts(X)])
 
 
 AnyPredictor = Predictor | Adapted
@@ -37,9 +38,14 @@ AnyPredictor = Predictor | Adapted
 def make_predictor(vectors: Any, layout: Layout, kernel: Kernel, is_called: bool) -> AnyPredictor:
     support, counts, dual_coef, intercept, coef = layout
     if is_called:
+        whole = Predictor(vectors, *layout, kernel)
+        in_strips = Predictor(vectors, np.arange(len(support)), *layout[1:], kernel)
         return Adapted(
-            Predictor(vectors, np.arange(len(support)), *layout[1:], kernel),
-            lambda K: K.strips(support) if isinstance(K, CalledMatrix) else [K.take(support, 1)],
+            lambda K: (
+                zip(repeat(in_strips), K.strips(support))
+                if isinstance(K, CalledMatrix)
+                else [(whole, K)]
+            )
         )
     used = used_columns(vectors) if coef is None and kernel[0] != "precomputed" else None
     if used is None:
@@ -48,7 +54,7 @@ def make_predictor(vectors: Any, layout: Layout, kernel: Kernel, is_called: bool
     if kernel[0] == "linear" and len(intercept) * len(used) <= _SPARE_WEIGHTS + 4 * vectors.nnz:
         coef = dense(pair_weights(dual_coef, counts, vectors))
     predictor = Predictor(vectors, support, counts, dual_coef, intercept, coef, kernel)
-    return Adapted(predictor, lambda X: [narrowed(X, used)])
+    return Adapted(lambda X: [(predictor, narrowed(X, used))])
 
 
 def pair_numbers(classes: int) -> np.ndarray:

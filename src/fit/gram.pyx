@@ -4,6 +4,7 @@ from ..runtime.arena cimport Arena, close_arena, new_arena
 from ..runtime.status cimport NO_MEMORY, OK
 from ..solvers.gram cimport kernel_block
 from ..solvers.points cimport new_points
+from ..solvers.square cimport kernel_square
 
 
 cdef Status fill_gram(
@@ -17,7 +18,9 @@ cdef Status fill_gram(
     cdef Status status = NO_MEMORY
     cdef Py_ssize_t i
     streamed.matrix = x
-    if not arena.failed:
+    if not arena.failed and x == y and not single:
+        status = kernel_square(&packed, NULL, x.rows, <double*> out, control)
+    elif not arena.failed:
         status = kernel_block(
             rows, NULL, x.rows, &packed, NULL, y.rows, out, y.rows, single, control
         )

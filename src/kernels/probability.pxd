@@ -1,4 +1,5 @@
-# Platt's sigmoid, P = 1 / (1 + exp(slope · value + offset)), and the coupling of many of them.
+# What becomes of the decision values of class pairs: votes, or Platt's sigmoid
+# P = 1 / (1 + exp(slope · value + offset)) and the coupling of many of them.
 
 from .dispatch cimport PROBABILITY, table_of
 
@@ -32,6 +33,12 @@ cdef struct Coupling:
 
 cdef struct ProbabilityKernels:
     int lanes
+    # To each row of values. False if a sum is not finite.
+    bint (*add_intercepts)(
+        double* values, Py_ssize_t rows, const double* intercept, Py_ssize_t pairs
+    ) noexcept nogil
+    # The class that wins most pairs, the first among equals. `votes` has a number for each class.
+    Py_ssize_t (*most_voted)(const double* values, Py_ssize_t classes, double* votes) noexcept nogil
     # The sigmoid is applied to value − centre.
     void (*add_derivatives)(
         const Side* side, double centre, Sigmoid sigmoid, Derivatives* total

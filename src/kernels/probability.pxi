@@ -4,6 +4,7 @@ from ..dispatch cimport PROBABILITY, register_table
 from ..lanes cimport (
     LANES,
     REAL_BYTES,
+    keep_greater,
     lane,
     lane_sum,
     load,
@@ -11,6 +12,7 @@ from ..lanes cimport (
     power_of_two,
     real,
     splat,
+    store,
     vec,
     vmax,
     vmin,
@@ -21,6 +23,47 @@ include "tile/exponential.pxi"
 
 cdef double LEAST_IN_PAIR = 1e-7  # LIBSVM's floor
 cdef double LEAST = 1e-15  # what rounding in the coupling leaves of a smaller probability
+
+
+cdef bint add_intercepts(
+    double* values, Py_ssize_t rows, const double* intercept, Py_ssize_t pairs
+) noexcept nogil:
+    cdef Py_ssize_t size = rows * pairs, row, k
+    cdef vec poison = splat(0)  # NaN once it has met a value that is not finite
+    if pairs == 1:
+        for k in range(size):
+            values[k] += intercept[0]
+    else:
+        for row in range(rows):
+            for k in range(pairs):
+                values[row * pairs + k] += intercept[k]
+    for k from 0 <= k <= size - LANES by LANES:
+        poison += splat(0) * load(values + k)
+    poison += splat(0) * load_some(values + size - size % LANES, size % LANES)
+    return lane_sum(poison) == 0
+
+
+cdef Py_ssize_t most_voted(const double* values, Py_ssize_t classes, double* votes) noexcept nogil:
+    """Class i starts with a vote from each earlier class, and loses those that they win."""
+    cdef Py_ssize_t best = 0, later, i, j
+    cdef double* others
+    cdef vec wins, won
+    cdef double total
+    for i in range(classes):
+        votes[i] = i
+    for i in range(classes):
+        later, others, wins, total = classes - i - 1, votes + i + 1, splat(0), votes[i]
+        # From the end, so that each vector is loaded where the last class stored it.
+        for j from later - LANES >= j >= 0 by LANES:
+            won = keep_greater(load(values + j), splat(0), splat(1))
+            wins += won
+            store(others + j, load(others + j) - won)
+        for j in range(later % LANES):
+            total += values[j] > 0
+            others[j] -= values[j] > 0
+        votes[i], values = total + lane_sum(wins), values + later
+        best = i if votes[i] > votes[best] else best
+    return best
 
 
 cdef inline vec logistic(vec z) noexcept nogil:
@@ -137,5 +180,7 @@ cdef void couple(
         first += rows
 
 
-cdef ProbabilityKernels table = ProbabilityKernels(LANES, add_derivatives, couple)
+cdef ProbabilityKernels table = ProbabilityKernels(
+    LANES, add_intercepts, most_voted, add_derivatives, couple
+)
 register_table(PROBABILITY, &table)

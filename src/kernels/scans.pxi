@@ -121,12 +121,12 @@ cdef void add_rows(
     double* out,
 ) noexcept nogil:
     cdef const real* row[4]
-    cdef real w[4]
+    cdef double w[4]
     cdef Py_ssize_t k, i, at
     for k in range(0, count, 4):
         for i in range(4):
             row[i] = <const real*> rows[min(k + i, count - 1)]
-            w[i] = <real> weights[k + i] if k + i < count else 0
+            w[i] = weights[k + i] if k + i < count else 0
         if place == NULL:  # the compiler vectorises this loop, widening included
             for i in range(first, stop):
                 out[i] += w[0] * row[0][i] + w[1] * row[1][i] + w[2] * row[2][i] + w[3] * row[3][i]

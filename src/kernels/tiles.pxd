@@ -6,7 +6,8 @@
 from libc.stdint cimport int32_t, int64_t
 
 from ..runtime.arena cimport Arena
-from ..runtime.matrix cimport Matrix
+from ..runtime.control cimport Control
+from ..runtime.matrix cimport Matrix, is_sparse
 from .dispatch cimport TILES, TILES32, table_of
 from .function cimport Kernel
 
@@ -16,7 +17,6 @@ cdef struct Points:
     const Matrix* matrix
     const double* centre  # subtracted from every row; may be NULL
     bint stay_sparse  # or else each row is written out in full before use
-    bint symmetric  # a precomputed matrix that can be read by row or by column
     # Every row, centred and converted ahead of time, and its squared norm; or NULL.
     void* ready
     void* ready_norms
@@ -78,9 +78,15 @@ cdef struct TileKernels:
     Py_ssize_t strip  # lanes in one panel
     # Fills points.ready (if not NULL) and points.ready_norms for some rows.
     void (*prepare)(const Points* points, Py_ssize_t first, Py_ssize_t stop) noexcept nogil
-    # False if memory ran out. The panels may borrow `index`.
+    # False if memory ran out. The panels may borrow `index`. Large ones are packed by the threads
+    # of `control`, which may be NULL; they are incomplete if it is cancelled.
     bint (*pack)(
-        const Points* points, const Py_ssize_t* index, Py_ssize_t count, Panels* out, Arena* arena
+        const Points* points,
+        const Py_ssize_t* index,
+        Py_ssize_t count,
+        Panels* out,
+        Arena* arena,
+        Control* control,
     ) noexcept nogil
     Py_ssize_t (*scratch_bytes)(const Panels* panels, const Points* points) noexcept nogil
     void (*evaluate)(
@@ -90,6 +96,10 @@ cdef struct TileKernels:
         Py_ssize_t count,
         const Sink* sink,
         void* scratch,
+    ) noexcept nogil
+    # K from x·z, or for RBF from −½‖x − z‖². `raw` is padded to a whole strip.
+    void (*apply_kernel)(
+        const Kernel* kernel, const void* raw, void* out, Py_ssize_t count
     ) noexcept nogil
     # Bounds the rounding error of one RBF value in a sum, from γ‖z‖² and z's number of terms.
     double (*rounding)(double reach, Py_ssize_t terms, bint sparse) noexcept nogil
@@ -114,7 +124,7 @@ cdef inline Py_ssize_t round_up(Py_ssize_t count, Py_ssize_t unit) noexcept nogi
 cdef inline bint is_inverted(const Points* points) noexcept nogil:
     """Whether these points are too sparse to be packed into dense panels."""
     cdef const Matrix* matrix = points.matrix
-    return points.stay_sparse and (
+    return points.stay_sparse and is_sparse(matrix) and (
         <double> matrix.rows * (matrix.columns - 64) > 40.0 * matrix.starts[matrix.rows]
     )
 

@@ -7,7 +7,9 @@ from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memset
 
 from ...runtime.arena cimport Arena, take, take_zeroed
+from ...runtime.control cimport Control
 from ...runtime.matrix cimport Matrix, dense_item, is_sparse
+from ...runtime.pool cimport run_tasks, workers_for
 from ..dispatch cimport TILES, TILES32, register_table
 from ..function cimport LINEAR, POLY, PRECOMPUTED, RBF, SIGMOID, Kernel, KernelKind
 from ..lanes cimport (
@@ -37,6 +39,7 @@ from ..tiles cimport (
     PRODUCTS,
     STORE,
     SUM,
+    Form,
     Panels,
     Points,
     Sink,
@@ -54,6 +57,7 @@ cdef enum:
     BLOCK = 256  # the most lanes in a tile
     DEPTH = 128  # columns summed in one go, which bounds the rounding error
     CHUNK = 96  # the most rows that share a block of panels
+    PACKED_IN_TASK = 1 << 14  # items
 
 include "tile/packing.pxi"
 include "tile/products.pxi"
@@ -217,12 +221,9 @@ cdef void evaluate(
     cdef Py_ssize_t block = block_size(panels), start = 0, group
     cdef Py_ssize_t most = chunk_size(copied_width(panels, points))
     cdef Py_ssize_t stop_lane = round_up(sink.stop_lane, STRIP)
-    cdef Function function = function_of(panels)
+    cdef Function function = function_of(&panels.kernel, panels.form)
     cdef Chunk chunk
     cdef Tile tile
-    if panels.form == LOOKUP and points.symmetric and sink.use == SUM and sink.mirror == NULL:
-        lookup_sums(panels, index, count, sink)
-        return
     while start < count:
         chunk.index, chunk.size, chunk.sparse = index + start, min(most, count - start), True
         if panels.form != LOOKUP:
@@ -239,6 +240,13 @@ cdef void evaluate(
                 drain_tile(&function, &tile, sink, start + group)
             tile.first += block
         start += chunk.size
+
+
+cdef void apply_kernel(
+    const Kernel* kernel, const void* raw, void* out, Py_ssize_t count
+) noexcept nogil:
+    cdef Function function = function_of(kernel, PRODUCTS)
+    store_values(&function, <const real*> raw, <real*> out, count)
 
 
 cdef double UNIT = (FLT_EPSILON if REAL_BYTES == 4 else DBL_EPSILON) / 2
@@ -265,6 +273,7 @@ cdef TileKernels table = TileKernels(
     pack,
     scratch_bytes,
     evaluate,
+    apply_kernel,
     rounding,
     SUM_ROUNDING,
     expansion_limit(),

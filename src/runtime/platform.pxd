@@ -8,6 +8,7 @@ cdef extern from "platform.h" nogil:
     int64_t shared_add(int64_t* at, int64_t by)
 
     void spin_pause()
+    void offer_core()
     void short_sleep()
     double clock_seconds()
     void prefer_huge_pages(void* start, size_t size)

@@ -14,6 +14,7 @@ from .platform cimport (
     clock_seconds,
     free_lock,
     new_lock,
+    offer_core,
     release_lock,
     shared_add,
     shared_load,
@@ -32,6 +33,8 @@ cdef enum:
 
 # Solvers post jobs in quick succession, and waking a sleeping thread takes longer than many do.
 cdef double SPIN_SECONDS = 5e-4
+# After this, a waiting thread makes way: the one that it waits for may be queued on the same core.
+cdef double GREEDY_SECONDS = 1e-5
 
 
 cdef struct Sleeper:
@@ -63,23 +66,32 @@ cdef void work(int worker) noexcept nogil:
         index = shared_add(&pool.next_index, 1)
 
 
+cdef inline bint spin_since(double began) noexcept nogil:
+    """Waits for a moment. False once it is time to sleep instead."""
+    cdef double waited = clock_seconds() - began
+    if waited < GREEDY_SECONDS:
+        spin_pause()
+    elif waited < SPIN_SECONDS:
+        offer_core()
+    return waited < SPIN_SECONDS
+
+
 cdef inline bint is_wanted(int worker, int64_t job, int64_t finished) noexcept nogil:
     return job != finished and worker <= job % MAX_WORKERS
 
 
 cdef int64_t await_job(int worker, int64_t finished) noexcept nogil:
     cdef Sleeper* sleeper = &pool.sleepers[worker]
-    cdef double bedtime = clock_seconds() + SPIN_SECONDS
+    cdef double began = clock_seconds()
     cdef int64_t job = shared_load(&pool.open_job)
     while not is_wanted(worker, job, finished):
-        spin_pause()
-        if clock_seconds() > bedtime:
+        if not spin_since(began):
             shared_swap(&sleeper.asleep, 1)
             job = shared_load(&pool.open_job)
             # Whoever clears the flag decides: if the poster did, it also rings the alarm.
             if not (is_wanted(worker, job, finished) and shared_swap(&sleeper.asleep, 0)):
                 acquire_lock(sleeper.alarm, True)
-            bedtime = clock_seconds() + SPIN_SECONDS
+            began = clock_seconds()
         job = shared_load(&pool.open_job)
     return job
 
@@ -121,10 +133,9 @@ cdef void share_job(int helpers) noexcept nogil:
     work(0)
     shared_swap(&pool.open_job, 0)
 
-    cdef double bedtime = clock_seconds() + SPIN_SECONDS
+    cdef double began = clock_seconds()
     while shared_load(&pool.joined):
-        spin_pause()
-        if clock_seconds() > bedtime:
+        if not spin_since(began):
             should_stop(pool.control)
             short_sleep()
 

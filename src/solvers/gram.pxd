@@ -12,6 +12,18 @@ cdef const void* pad_weights(
     const double* weights, Py_ssize_t count, bint single, Arena* arena
 ) noexcept nogil
 
+# Packs `count` points from `first` on. False if memory ran out; `control` may be NULL.
+cdef bint pack_range(
+    const Points* points,
+    const Py_ssize_t* index,
+    Py_ssize_t first,
+    Py_ssize_t count,
+    bint single,
+    Panels* panels,
+    Arena* arena,
+    Control* control,
+) noexcept nogil
+
 # Streams some points past packed panels, into a sink.
 cdef Status spread(
     const Panels* panels,
@@ -38,7 +50,8 @@ cdef Status kernel_block(
     Control* control,
 ) noexcept nogil
 
-# out[i] += Σ_j weights[j] K(x_i, z_j), where x and z are rows of the same points.
+# out[i] += Σ_j weights[j] K(x_i, z_j), where x and z are rows of the same points. Neither index
+# may be NULL, and a precomputed matrix must be symmetric.
 cdef Status kernel_sums(
     const Points* points,
     const Py_ssize_t* x_index,

@@ -15,11 +15,14 @@ from ..runtime.control cimport should_stop
 from ..runtime.pool cimport Task, run_tasks, workers_for
 from ..runtime.status cimport CANCELLED, NO_MEMORY, OK
 from .points cimport cycles_per_value
+from .stored cimport has_whole_rows, stored_sums
 
 
 cdef enum:
     MOST_TASK_ROWS = 1536
-    ROW_GROUP = 48  # a multiple of the rows in a tile
+    LEAST_TASKS = 10
+    ROW_UNIT = 24  # a multiple of the rows in a tile, and of those mirrored at a time
+    ROW_GROUP = 2 * ROW_UNIT
     LANE_GROUP = 256  # a multiple of every strip
     MIRROR_BLOCK = 96  # a multiple of ROW_GROUP and of every strip
     MIRROR_PARTS = 32
@@ -112,10 +115,9 @@ cdef void triangle_task(void* context, Py_ssize_t task, int worker) noexcept nog
 cdef Py_ssize_t rows_per_task(const Job* job, double row_cycles) noexcept nogil:
     # Wide panels come from far caches, so more rows should share each pass over them.
     cdef double least = ROW_GROUP * (1 + (job.panels.columns > 64))
-    if job.points.kernel.kind == PRECOMPUTED:
-        least = MOST_TASK_ROWS // 3
     cdef double rows = min(max(least, TASK_CYCLES / row_cycles), LONGEST_TASK_CYCLES / row_cycles)
-    return min(round_up(max(<Py_ssize_t> rows, 1), 24), <Py_ssize_t> MOST_TASK_ROWS)
+    rows = min(rows, max(job.count / <double> LEAST_TASKS, TASK_CYCLES / row_cycles))
+    return min(round_up(max(<Py_ssize_t> rows, 1), ROW_UNIT), <Py_ssize_t> MOST_TASK_ROWS)
 
 
 cdef Status run_job(
@@ -168,17 +170,18 @@ cdef bint pack_range(
     bint single,
     Panels* panels,
     Arena* arena,
+    Control* control,
 ) noexcept nogil:
     cdef Py_ssize_t* numbers
     cdef Py_ssize_t i
     if index != NULL:
-        return tile_kernels(single).pack(points, index + first, count, panels, arena)
+        return tile_kernels(single).pack(points, index + first, count, panels, arena, control)
     numbers = take_indices(arena, count)
     if arena.failed:
         return False
     for i in range(count):
         numbers[i] = first + i
-    return tile_kernels(single).pack(points, numbers, count, panels, arena)
+    return tile_kernels(single).pack(points, numbers, count, panels, arena, control)
 
 
 cdef Status kernel_block(
@@ -199,7 +202,7 @@ cdef Status kernel_block(
     cdef Job job = Job(tile_kernels(single), &panels, x, x_index, x_count, &sink, 0, NULL, 0, 0)
     cdef bint triangle = x == z and x_index == z_index and x_count == z_count
     cdef Status status = NO_MEMORY
-    if pack_range(z, z_index, 0, z_count, single, &panels, &arena):
+    if pack_range(z, z_index, 0, z_count, single, &panels, &arena, control):
         triangle &= panels.form < INVERTED and cycles_per_value(x, single) > 4
         status = split_and_run(&job, triangle_task if triangle else rows_task, single, control)
     close_arena(&arena)
@@ -239,11 +242,13 @@ cdef Status kernel_sums(
     cdef Panels panels
     cdef Sink sink
     cdef Status status = OK
+    if points.kernel.kind == PRECOMPUTED and has_whole_rows(points.matrix):
+        return stored_sums(points.matrix, x_index, x_count, z_index, weights, z_count, out, control)
     while status == OK and first < z_count and x_count > 0:
         sink = new_sink(SUM, out, 1, min(slab_size(points, single), z_count - first))
         sink.weights = pad_weights(weights + first, sink.stop_lane, single, &arena)
         status = NO_MEMORY
-        if pack_range(points, z_index, first, sink.stop_lane, single, &panels, &arena):
+        if pack_range(points, z_index, first, sink.stop_lane, single, &panels, &arena, control):
             status = spread(&panels, points, x_index, x_count, &sink, single, control)
         close_arena(&arena)
         first += sink.stop_lane
@@ -294,7 +299,7 @@ cdef Status mirror_slab(
     )
     sink.weights, sink.row_weights = pad_weights(weights, lanes, False, arena), weights
     sink.mirror = take_zeroed(arena, task.parts * task.part_size, sizeof(double))
-    if not pack_range(points, index, 0, lanes, False, &panels, arena):
+    if not pack_range(points, index, 0, lanes, False, &panels, arena, control):
         return NO_MEMORY
     cdef double cycles = 0.5 * cycles_per_value(points, False) * lanes * count
     cdef Status status = run_job(&task.job, mirror_task, task.parts, cycles, control)

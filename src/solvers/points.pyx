@@ -27,7 +27,7 @@ cdef const double* sample_centre(const Matrix* matrix, Arena* arena) noexcept no
 
 
 cdef Points new_points(const Kernel* kernel, const Matrix* matrix, Arena* arena) noexcept nogil:
-    cdef Points points = Points(kernel[0], matrix, NULL, False, False, NULL, NULL, 0)
+    cdef Points points = Points(kernel[0], matrix, NULL, False, NULL, NULL, 0)
     points.stay_sparse = (
         is_sparse(matrix)
         and matrix.columns > 32
@@ -110,6 +110,9 @@ cdef void add_point(
     if is_sparse(matrix) and points.centre == NULL:
         for j in range(matrix.starts[row], matrix.starts[row + 1]):
             out[matrix.indices[j]] += weight * (<const double*> matrix.values)[j]
+    elif points.centre != NULL and not is_sparse(matrix):
+        for j in range(matrix.columns):
+            out[j] += weight * (dense_item(matrix, row, j) - points.centre[j])
     else:
         for j in range(matrix.columns):
             out[j] += weight * centred_item(points, row, j, &passed)

@@ -1,3 +1,4 @@
+from cython cimport floating
 from libc.string cimport memcpy
 
 from ...runtime.arena cimport close_arena, new_arena, take, take_doubles, take_indices, take_zeroed
@@ -30,6 +31,14 @@ cdef inline uint64_t hash_cell(double value, Py_ssize_t column) noexcept nogil:
     return scramble(bits, column)
 
 
+cdef inline uint64_t hash_cells(const floating* cells, const Matrix* X) noexcept nogil:
+    cdef Py_ssize_t stride = X.column_stride, j
+    cdef uint64_t key = 0
+    for j in range(X.columns):
+        key += hash_cell(cells[j * stride], j)
+    return key
+
+
 cdef void hash_task(void* context, Py_ssize_t task, int _worker) noexcept nogil:
     cdef Hashing* job = <Hashing*> context
     cdef Matrix X = job.data.X[0]
@@ -41,9 +50,10 @@ cdef void hash_task(void* context, Py_ssize_t task, int _worker) noexcept nogil:
         if is_sparse(&X):
             for j in range(X.starts[row], X.starts[row + 1]):
                 key += hash_cell((<const double*> X.values)[j], X.indices[j])
+        elif X.single:
+            key += hash_cells(<const float*> X.values + row * X.row_stride, &X)
         else:
-            for j in range(X.columns):
-                key += hash_cell(dense_item(&X, row, j), j)
+            key += hash_cells(<const double*> X.values + row * X.row_stride, &X)
         job.keys[row] = scramble(scramble(key, 1), 2)
 
 

@@ -1,14 +1,14 @@
-from libc.math cimport fabs, isfinite
+from libc.math cimport fabs
 from libc.string cimport memset
 
 from ...kernels.function cimport PRECOMPUTED, RBF
+from ...kernels.probability cimport probability_kernels
 from ...kernels.tiles cimport MIX, STORE, SUM, new_sink, round_up, tile_kernels
 from ...runtime.arena cimport close_arena, new_arena, take_doubles, take_indices, take_zeroed
-from ...runtime.control cimport should_stop
-from ...runtime.matrix cimport is_sparse, read_row
+from ...runtime.matrix cimport dense_matrix, is_sparse, read_row
 from ...runtime.pool cimport run_tasks, workers_for
 from ...runtime.status cimport CANCELLED, NO_MEMORY, OK, OVERFLOWED
-from ...solvers.gram cimport pad_weights, spread
+from ...solvers.gram cimport pack_range, pad_weights, spread
 from ...solvers.linalg cimport dot
 from ...solvers.points cimport new_points, rounding_of_value
 from .compress cimport compressed
@@ -17,8 +17,10 @@ from .terms cimport list_pair_terms, sum_pair_terms
 
 
 cdef enum:
-    BATCH_ITEMS = 1 << 18
+    LONG_BATCH = 48 * 640
+    CACHED_ITEMS = 1 << 15
     MANY_CLASSES = 10
+    MANY_PAIRS = 6
 
 
 cdef void pack_quick(
@@ -27,7 +29,9 @@ cdef void pack_quick(
     cdef double gamma = out.points.kernel.gamma, doubt = 1e-30
     cdef Py_ssize_t k
     out.quick_weights = pad_weights(expansion.dual_coef, expansion.size, True, &out.arena)
-    if tile_kernels(True).pack(&out.points, index, expansion.size, &out.quick_panels, &out.arena):
+    if tile_kernels(True).pack(
+        &out.points, index, expansion.size, &out.quick_panels, &out.arena, NULL
+    ):
         for k in range(expansion.size):
             doubt += fabs(expansion.dual_coef[k]) * rounding_of_value(
                 &out.points, k, (<const float*> out.quick_panels.norms)[k], True
@@ -74,7 +78,17 @@ cdef bint pack_vectors(const Expansion* expansion, Predictor* out) noexcept nogi
         out.terms = list_pair_terms(expansion, ends, &out.arena)
     if out.groups == 2 and out.points.kernel.kind == RBF:
         pack_quick(expansion, index, out)
-    return tile_kernels(False).pack(&out.points, index, lanes, &out.panels, &out.arena)
+    return tile_kernels(False).pack(&out.points, index, lanes, &out.panels, &out.arena, NULL)
+
+
+cdef bint pack_coef(const Kernel* kernel, Predictor* out) noexcept nogil:
+    """The decision values are the linear kernel's, between the rows and each pair's w."""
+    cdef Py_ssize_t pairs = pair_count(out.groups)
+    out.vectors, out.coef = dense_matrix(out.coef, pairs, out.columns), NULL
+    out.points = new_points(kernel, &out.vectors, &out.arena)
+    out.points.stay_sparse = True  # so that sparse rows are read as they are
+    out.sink = new_sink(STORE, NULL, pairs, pairs)
+    return pack_range(&out.points, NULL, 0, pairs, False, &out.panels, &out.arena, NULL)
 
 
 cdef Status open_predictor(
@@ -85,7 +99,7 @@ cdef Status open_predictor(
     if kernel.kind != PRECOMPUTED:
         out.columns = vectors.columns
     if out.coef != NULL:
-        return OK
+        return OK if pair_count(out.groups) < MANY_PAIRS or pack_coef(kernel, out) else NO_MEMORY
     if kernel.kind != PRECOMPUTED:
         out.vectors = compressed(vectors, &out.arena)
     out.points = new_points(kernel, &out.vectors, &out.arena)
@@ -201,15 +215,16 @@ cdef Status kernel_values(Batch* batch, Arena* arena, Control* control) noexcept
         rows.starts += batch.first
     else:
         rows.values = <const char*> rows.values + batch.first * rows.row_stride * (8 >> rows.single)
-    if points.stay_sparse:
+    if points.stay_sparse and is_sparse(&predictor.vectors):
         rows = compressed(&rows, arena)
     points.matrix = &rows
     if batch.size == 1 and predictor.terms.pairs:
         return lone_values(batch, &points, arena, control)
-    sink.out = batch.values if sink.use == SUM else take_doubles(arena, batch.size * sink.stride)
+    sink.out = take_doubles(arena, batch.size * sink.stride) if sink.use == MIX else batch.values
     if arena.failed:
         return NO_MEMORY
-    memset(sink.out, 0, batch.size * sink.stride * sizeof(double))
+    if sink.use != STORE:
+        memset(sink.out, 0, batch.size * sink.stride * sizeof(double))
     if batch.signs_suffice and predictor.doubt > 0:
         return signed_values(batch, &points, arena, control)
     cdef Status status = spread(&predictor.panels, &points, NULL, batch.size, &sink, False, control)
@@ -218,39 +233,54 @@ cdef Status kernel_values(Batch* batch, Arena* arena, Control* control) noexcept
     return status
 
 
-cdef Py_ssize_t most_voted(
-    const double* values, Py_ssize_t groups, Py_ssize_t* votes
-) noexcept nogil:
-    cdef Py_ssize_t best = 0, wins, i, j
-    if groups == 2:
-        return not values[0] > 0
-    memset(votes, 0, groups * sizeof(Py_ssize_t))
-    for i in range(groups):
-        wins = 0
-        for j in range(i + 1, groups):
-            wins += values[j - i - 1] > 0
-            votes[j] += not values[j - i - 1] > 0
-        values += groups - i - 1
-        votes[i] += wins
-        best = i if votes[i] > votes[best] else best
-    return best
-
-
 cdef Status finish_batch(const Batch* batch, Py_ssize_t* winners, Arena* arena) noexcept nogil:
-    cdef Py_ssize_t groups = batch.predictor.groups, pairs = pair_count(groups), i, pair
-    cdef Py_ssize_t* votes = take_indices(arena, groups)
-    cdef double* values = batch.values
-    cdef bint finite = True
+    cdef const Predictor* predictor = batch.predictor
+    cdef Py_ssize_t groups = predictor.groups, pairs = pair_count(groups), i
+    cdef double* votes = take_doubles(arena, groups)
     if arena.failed:
         return NO_MEMORY
-    for i in range(batch.size):
-        for pair in range(pairs):
-            values[pair] += batch.predictor.intercept[pair]
-            finite &= isfinite(values[pair])
-        if winners != NULL:
-            winners[batch.first + i] = most_voted(values, groups, votes)
-        values += pairs
-    return OK if finite else OVERFLOWED
+    if not probability_kernels().add_intercepts(
+        batch.values, batch.size, predictor.intercept, pairs
+    ):
+        return OVERFLOWED
+    for i in range(0 if winners == NULL else batch.size):
+        if groups == 2:
+            winners[i] = not batch.values[i] > 0
+        else:
+            winners[i] = probability_kernels().most_voted(batch.values + i * pairs, groups, votes)
+    return OK
+
+
+cdef struct Job:
+    const Predictor* predictor
+    const Matrix* X
+    double* values
+    Py_ssize_t* winners
+    Py_ssize_t batch_rows
+    Control* control
+    Status failure
+
+
+cdef void batch_task(void* context, Py_ssize_t number, int _worker) noexcept nogil:
+    cdef Job* job = <Job*> context
+    cdef Py_ssize_t first = number * job.batch_rows, pairs = pair_count(job.predictor.groups)
+    cdef Py_ssize_t size = min(job.batch_rows, job.X.rows - first)
+    cdef Batch batch = Batch(job.predictor, job.X, first, size, NULL, job.values == NULL, 0, NULL)
+    cdef Arena arena = new_arena()
+    cdef Status status
+    if job.values == NULL:
+        batch.values = take_doubles(&arena, size * pairs)
+    else:
+        batch.values = job.values + first * pairs
+    if job.predictor.coef != NULL:
+        status = linear_values(&batch, &arena, job.control)
+    else:
+        status = kernel_values(&batch, &arena, job.control)
+    if status == OK:
+        status = finish_batch(&batch, NULL if job.winners == NULL else job.winners + first, &arena)
+    close_arena(&arena)
+    if status != OK:
+        job.failure = status
 
 
 cdef Status predict_svm(
@@ -260,25 +290,16 @@ cdef Status predict_svm(
     Py_ssize_t* winners,
     Control* control,
 ) noexcept nogil:
-    cdef Py_ssize_t pairs = pair_count(predictor.groups)
-    cdef Py_ssize_t most = round_up(1 + BATCH_ITEMS // (pairs + 7), 24 * control.threads)
-    cdef Batch batch = Batch(predictor, X, 0, 0, NULL, values == NULL, 0, NULL)
-    cdef Arena arena = new_arena()
-    cdef Status status = OK
-    while status == OK and batch.first < X.rows:
-        batch.size = min(most, X.rows - batch.first)
-        if values == NULL:
-            batch.values = take_doubles(&arena, batch.size * pairs)
-        else:
-            batch.values = values + batch.first * pairs
-        if predictor.coef != NULL:
-            status = linear_values(&batch, &arena, control)
-        else:
-            status = kernel_values(&batch, &arena, control)
-        if status == OK:
-            status = finish_batch(&batch, winners, &arena)
-        close_arena(&arena)
-        batch.first += batch.size
-        if status == OK and batch.first < X.rows and should_stop(control):
-            status = CANCELLED
-    return status
+    cdef Job job = Job(predictor, X, values, winners, LONG_BATCH, control, OK)
+    cdef Py_ssize_t items = predictor.sink.stride, lanes = predictor.panels.count
+    cdef bint has_many_values = predictor.groups > 2 and predictor.coef == NULL
+    # With many values a row, each thread takes whole batches that fit its cache. Otherwise the
+    # threads share each batch.
+    if has_many_values:
+        job.batch_rows = max(CACHED_ITEMS // items, 48 if X.columns > 64 else 12)
+        job.batch_rows = round_up(min(job.batch_rows, 1 + X.rows // (4 * control.threads)), 6)
+    cdef Py_ssize_t batches = (X.rows + job.batch_rows - 1) // job.batch_rows
+    cdef double cycles = has_many_values * X.rows * (2.0 * items + lanes * (2 + X.columns / 8.0))
+    if not run_tasks(control, workers_for(control, batches, cycles), batch_task, &job, batches):
+        return CANCELLED
+    return job.failure

@@ -35,7 +35,6 @@ cdef Status open_space(
     Points points, bint shrinking, bint wants_quick, Space* out, Arena* arena, Control* control
 ) noexcept nogil:
     cdef Status status = OK
-    points.symmetric = True
     out.exact, out.quick, out.shrinking, out.has_quick = points, points, shrinking, wants_quick
     if out.has_quick:
         status = make_ready(&out.quick, True, arena, control)

@@ -16,8 +16,8 @@ from ...runtime.pool cimport run_tasks, workers_for
 from ...runtime.status cimport CANCELLED, NO_MEMORY, OK, has_result
 from ...solvers.decomposition.decomposition cimport memory_wanted
 from ...solvers.dual cimport Certificate
-from ...solvers.gram cimport kernel_block
 from ...solvers.points cimport new_points
+from ...solvers.square cimport kernel_square
 from .choice cimport TINY, first_solver
 from .compress cimport compressed
 from .examples cimport Examples, group_of, group_size, list_examples, row_of
@@ -158,15 +158,17 @@ cdef const Py_ssize_t* start_columns(const SvmData* data, Arena* arena) noexcept
 
 
 cdef bint worth_sharing(const Fit* fit) noexcept nogil:
-    """Small classes, and few rows of many columns, need most of the matrix in any case."""
+    """Whether the whole float64 matrix costs less than float32 rows and their check. The more
+    columns for each row, the more rows become support vectors; and small classes need it all."""
     cdef const Matrix* X = fit.training.data.X
     cdef double count = fit.training.examples.count, groups = fit.training.data.groups
-    cdef double stored = X.starts[X.rows] / <double> X.rows if is_sparse(X) else X.columns
+    cdef double terms = X.starts[X.rows] / <double> X.rows if fit.source.stay_sparse else X.columns
+    cdef double rows_in_pair = min(terms * terms / 2, 1000 + 3 * terms) if terms > 8 else terms
     return (
         fit.solving.kernel.kind != PRECOMPUTED
         and not (fit.solving.kernel.kind == LINEAR and fit.source.centre == NULL)
-        and count <= max(min(stored, 500.0), (groups > 3) * groups * min(20 + stored, 150.0))
-        and 16 * count * count <= fit.solving.limits.memory
+        and count <= max(rows_in_pair * groups / 2, (groups > 3) * groups * min(20 + terms, 150.0))
+        and 12 * count * count <= fit.solving.limits.memory
     )
 
 
@@ -181,9 +183,7 @@ cdef Status share_matrix(Fit* fit, Arena* arena) noexcept nogil:
     fit.shared, fit.shared_rows = dense_matrix(values, count, count), rows
     fit.solving.kernel.kind, fit.training.by_example = PRECOMPUTED, True
     fit.solving.limits.memory -= 8.0 * count * count
-    return kernel_block(
-        &fit.source, rows, count, &fit.source, rows, count, values, count, False, fit.control
-    )
+    return kernel_square(&fit.source, rows, count, values, fit.control)
 
 
 cdef Status prepare_kernel(Fit* fit, Arena* arena) noexcept nogil:
@@ -197,7 +197,7 @@ cdef Status prepare_kernel(Fit* fit, Arena* arena) noexcept nogil:
     cdef Points points = fit.source
     cdef bint quick = first_solver(&fit.solving, X, largest_pair(&fit.training)) == SMO
     if quick and worth_sharing(fit):
-        status, quick = share_matrix(fit, arena), False
+        status, quick = share_matrix(fit, arena), largest_pair(&fit.training) > TINY
         points = new_points(&fit.solving.kernel, &fit.shared, arena)
     if status != OK:
         return status

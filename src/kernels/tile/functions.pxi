@@ -11,10 +11,9 @@ cdef struct Function:
     real offset  # coef0, or for an exponential the lowest argument
 
 
-cdef Function function_of(const Panels* panels) noexcept nogil:
-    cdef const Kernel* kernel = &panels.kernel
+cdef Function function_of(const Kernel* kernel, Form form) noexcept nogil:
     cdef double largest = FLT_MAX if REAL_BYTES == 4 else DBL_MAX
-    cdef double halves = 1 if panels.form == DIFFERENCES else 2
+    cdef double halves = 1 if form == DIFFERENCES else 2
     cdef Function function = Function(kernel.kind, kernel.degree, kernel.gamma, kernel.coef0)
     if kernel.kind == RBF:
         function.factor = <real> min(kernel.gamma * M_LOG2E * halves, largest)

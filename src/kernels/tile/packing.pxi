@@ -125,21 +125,30 @@ cdef bint pack_inverted(Panels* panels, Arena* arena) noexcept nogil:
     return True
 
 
-cdef void fill_panels(Panels* panels, const Points* points, real* spare) noexcept nogil:
-    """`spare` holds a strip's rows. The lanes past the last point repeat it."""
-    cdef Py_ssize_t columns = panels.columns, first, row, j
+cdef struct Packing:
+    Panels* panels
+    const Points* points
+    Py_ssize_t task_lanes
+    real* spare  # a strip's rows for each worker
+
+
+cdef void fill_task(void* context, Py_ssize_t task, int worker) noexcept nogil:
+    """The lanes past the last point repeat it."""
+    cdef Packing* job = <Packing*> context
+    cdef const Panels* panels = job.panels
+    cdef const Points* points = job.points
+    cdef Py_ssize_t columns = panels.columns, start = task * job.task_lanes, first, row, j
     cdef real* norms = <real*> panels.norms
-    cdef real* out = <real*> panels.values
+    cdef real* out = <real*> panels.values + start * columns
+    cdef real* spare
     cdef const real* rows[<int> STRIP]
     cdef int z
-    for first from 0 <= first < panels.count by STRIP:
+    for first from start <= first < min(start + job.task_lanes, panels.count) by STRIP:
         for z in range(STRIP):
             row = panels.index[min(first + z, panels.count - 1)]
             if points.ready == NULL:
-                rows[z] = spare + z * columns
-                norms[first + z] = <real> convert_row(
-                    points.matrix, row, panels.centre, spare + z * columns
-                )
+                rows[z] = spare = job.spare + (worker * STRIP + z) * columns
+                norms[first + z] = <real> convert_row(points.matrix, row, panels.centre, spare)
             else:
                 rows[z] = <const real*> points.ready + row * columns
                 norms[first + z] = (<const real*> points.ready_norms)[row]
@@ -147,6 +156,27 @@ cdef void fill_panels(Panels* panels, const Points* points, real* spare) noexcep
             for z in range(STRIP):
                 out[z] = rows[z][j]
             out += STRIP
+
+
+cdef bint fill_panels(
+    Panels* panels, const Points* points, Arena* arena, Control* control
+) noexcept nogil:
+    cdef Py_ssize_t lanes = round_up(1 + PACKED_IN_TASK // (panels.columns + 1), STRIP)
+    cdef Py_ssize_t tasks = (panels.count + lanes - 1) // lanes
+    cdef int workers = 1
+    if control != NULL:
+        workers = workers_for(control, tasks, <double> panels.count * panels.columns)
+    cdef Packing job = Packing(panels, points, lanes, NULL)
+    if points.ready == NULL:
+        job.spare = <real*> take(arena, workers * STRIP, panels.columns * REAL_BYTES)
+    if arena.failed:
+        return False
+    if workers > 1:
+        run_tasks(control, workers, fill_task, &job, tasks)
+    else:
+        job.task_lanes = panels.count
+        fill_task(&job, 0, 0)
+    return True
 
 
 cdef bint expansion_cancels(const Panels* panels) noexcept nogil:
@@ -162,7 +192,12 @@ cdef bint expansion_cancels(const Panels* panels) noexcept nogil:
 
 
 cdef bint pack(
-    const Points* points, const Py_ssize_t* index, Py_ssize_t count, Panels* out, Arena* arena
+    const Points* points,
+    const Py_ssize_t* index,
+    Py_ssize_t count,
+    Panels* out,
+    Arena* arena,
+    Control* control,
 ) noexcept nogil:
     cdef Py_ssize_t columns = points.matrix.columns, whole = round_up(count, STRIP), z
     # Sparse rows read several strips at a time, wherever they start.
@@ -182,16 +217,14 @@ cdef bint pack(
         out.form = MERGED if expansion_cancels(out) else INVERTED
         return out.form == MERGED or pack_inverted(out, arena)
 
-    cdef real* spare = <real*> take(arena, STRIP * (points.ready == NULL), columns * REAL_BYTES)
     out.values = take(arena, padded, columns * REAL_BYTES)
-    if arena.failed:
+    if arena.failed or not fill_panels(out, points, arena, control):
         return False
     memset(<real*> out.values + whole * columns, 0, (padded - whole) * columns * REAL_BYTES)
-    fill_panels(out, points, spare)
     out.form = PRODUCTS
     if expansion_cancels(out):
         out.form, out.sparse_rows = DIFFERENCES, False
         if points.ready == NULL and out.centre != NULL:  # centring could only add rounding
             out.centre = NULL
-            fill_panels(out, points, spare)
+            return fill_panels(out, points, arena, control)
     return True

@@ -62,20 +62,27 @@ cdef inline vec less_norms(vec product, real norm, const real* norms) noexcept n
     return product - splat(0.5) * (splat(norm) + load(norms))
 
 
-cdef inline void fill_strips(
+cdef inline void pass_strips(
     Strip strip, Py_ssize_t lanes, Py_ssize_t columns, int rows, bint differences, Ending ending
 ) noexcept nogil:
     cdef Py_ssize_t _
     for _ in range(lanes // STRIP):
-        strip.first_column, strip.stop_column = 0, min(columns, <Py_ssize_t> DEPTH)
         fill_strip(&strip, rows, STRIP_VECTORS, differences, ending)
-        while strip.stop_column < columns:
-            strip.first_column = strip.stop_column
-            strip.stop_column = min(columns, strip.first_column + DEPTH)
-            fill_strip(&strip, rows, STRIP_VECTORS, differences, ADD)
         strip.panel += columns * STRIP
         strip.norms += STRIP
         strip.out += STRIP
+
+
+cdef inline void fill_strips(
+    Strip strip, Py_ssize_t lanes, Py_ssize_t columns, int rows, bint differences, Ending ending
+) noexcept nogil:
+    """DEPTH columns at a time, so that the rows stay in the first-level cache across the strips."""
+    strip.first_column, strip.stop_column = 0, min(columns, <Py_ssize_t> DEPTH)
+    pass_strips(strip, lanes, columns, rows, differences, ending)
+    while strip.stop_column < columns:
+        strip.first_column = strip.stop_column
+        strip.stop_column = min(columns, strip.first_column + DEPTH)
+        pass_strips(strip, lanes, columns, rows, differences, ADD)
 
 
 cdef inline void fill_rows(
@@ -93,10 +100,11 @@ cdef void dense_tile(
     const Panels* panels, const real** rows, const real* norms, const Tile* tile
 ) noexcept nogil:
     cdef const real* own_rows[<int> ROWS]  # a local copy can live in registers
+    cdef real own_norms[<int> ROWS]
     cdef Py_ssize_t r
     cdef Strip strip = Strip(
         &own_rows[0],
-        norms,
+        &own_norms[0],
         <const real*> panels.values + tile.first * panels.columns,
         <const real*> panels.norms + tile.first,
         0,
@@ -104,9 +112,9 @@ cdef void dense_tile(
         tile.values,
         tile.stride,
     )
-    if tile.rows == ROWS:
+    if tile.rows > 2:  # repeating the last row costs less than taking the rows one by one
         for r in range(ROWS):
-            own_rows[r] = rows[r]
+            own_rows[r], own_norms[r] = rows[min(r, tile.rows - 1)], norms[min(r, tile.rows - 1)]
         fill_rows(panels, &strip, tile.lanes, ROWS)
         return
     for r in range(tile.rows):
@@ -267,35 +275,3 @@ cdef void lookup_row(
         pick_cells(<const double*> matrix.values + start, matrix.column_stride, index, count, out)
     for z in range(count, tile.lanes):
         out[z] = 0
-
-
-cdef inline void sum_cells(
-    const cell* cells, const Panels* panels, const Py_ssize_t* index, Py_ssize_t count,
-    const Sink* sink,
-) noexcept nogil:
-    """Eight rows at a time, so that their cache misses overlap."""
-    cdef const cell* row[8]
-    cdef real weight[8]
-    cdef double* out = <double*> sink.out
-    cdef Py_ssize_t step = panels.matrix.column_stride, z, x, k, at
-    cdef real total
-    for z from sink.first_lane <= z < sink.stop_lane by 8:
-        for k in range(8):
-            at = min(z + k, sink.stop_lane - 1)
-            row[k] = cells + panels.index[at] * panels.matrix.row_stride
-            weight[k] = (<const real*> sink.weights)[at] if at == z + k else 0
-        for x in range(count):
-            at, total = index[x] * step, 0
-            for k in range(8):
-                total += weight[k] * <real> row[k][at]
-            out[x] += total
-
-
-cdef void lookup_sums(
-    const Panels* panels, const Py_ssize_t* index, Py_ssize_t count, const Sink* sink
-) noexcept nogil:
-    """Reads a symmetric matrix along the rows of z, which are few, so that it streams."""
-    if panels.matrix.single:
-        sum_cells(<const float*> panels.matrix.values, panels, index, count, sink)
-    else:
-        sum_cells(<const double*> panels.matrix.values, panels, index, count, sink)

@@ -2,7 +2,7 @@ from libc.math cimport fabs
 from libc.string cimport memset
 
 from ...kernels.function cimport RBF
-from ...kernels.scans cimport SCAN_UNIT, scan_kernels
+from ...kernels.scans cimport SCAN_UNIT
 from ...kernels.tiles cimport (
     STORE,
     Sink,
@@ -14,15 +14,12 @@ from ...kernels.tiles cimport (
     tile_kernels,
 )
 from ...runtime.arena cimport close_arena, new_arena, take, take_doubles, take_indices, take_zeroed
-from ...runtime.pool cimport run_tasks, workers_for
-from ...runtime.status cimport CANCELLED, NO_MEMORY, OK
+from ...runtime.status cimport NO_MEMORY, OK
 from ..gram cimport kernel_block, kernel_sums, spread
 from ..points cimport rounding_of_value
+from ..stored cimport RowSums, add_row_sums
 
 cdef double UNBOUNDED = 1e100  # finite, because bounds are subtracted
-
-cdef enum:
-    TASK_COLUMNS = 1024
 
 
 cdef inline bint has_error_bound(const Points* points) noexcept nogil:
@@ -63,24 +60,30 @@ cdef void drop_cache(KernelRows* rows) noexcept nogil:
 cdef Status offer_cache(KernelRows* rows, Level* level) noexcept nogil:
     cdef Cache* cache = &rows.cache
     cdef double spare = rows.cache_bytes
-    cdef Py_ssize_t i
+    cdef Py_ssize_t size = 1, i
     if cache.owner != NULL or not worth_keeping(rows.points):
         return OK
+    for i in range(1, level.size):  # in regression two neighbours share a row, and so a place
+        size += level.row[i] != level.row[i - 1]
     if rows.points.stay_sparse and not is_inverted(rows.points):  # its panels outgrow the input
-        spare -= <double> level.size * rows.points.matrix.columns * rows.item_size
-    cache.stride = round_up(level.size, 16)
-    cache.capacity = <Py_ssize_t> min(spare / (cache.stride * rows.item_size), <double> level.size)
-    if cache.capacity < level.size // 16:
+        spare -= <double> size * rows.points.matrix.columns * rows.item_size
+    cache.stride = round_up(size, 16)
+    cache.capacity = <Py_ssize_t> min(spare / (cache.stride * rows.item_size), <double> size)
+    if cache.capacity < size // 16:
         return OK
     cache.values = <char*> take(&cache.arena, cache.capacity, cache.stride * rows.item_size)
-    cache.row_of = <const void**> take_zeroed(&cache.arena, level.size, sizeof(void*))
+    cache.row_of = <const void**> take_zeroed(&cache.arena, size, sizeof(void*))
+    cdef Py_ssize_t* distinct = take_indices(&cache.arena, size)
+    if cache.arena.failed:
+        return NO_MEMORY
+    for i in range(level.size):
+        level.place[i] = level.place[i - 1] + (level.row[i] != level.row[i - 1]) if i else 0
+        distinct[level.place[i]] = level.row[i]
     if not tile_kernels(rows.single).pack(
-        rows.points, level.row, level.size, &cache.panels, &cache.arena
+        rows.points, distinct, size, &cache.panels, &cache.arena, rows.control
     ):
         return NO_MEMORY
     cache.owner, cache.used, cache.missed = level, 0, 0
-    for i in range(level.size):
-        level.place[i] = i
     return OK
 
 
@@ -106,7 +109,9 @@ cdef Status open_block(
     rows.lane_rows, rows.lane_places, rows.lanes, rows.block_used = lane_rows, lane_places, lanes, 0
     memset(rows.block_rows, 0, lanes * sizeof(void*))
     if not worth_batching(rows.points):
-        if tile_kernels(rows.single).pack(rows.points, lane_rows, lanes, &rows.block_panels, arena):
+        if tile_kernels(rows.single).pack(
+            rows.points, lane_rows, lanes, &rows.block_panels, arena, NULL
+        ):
             rows.block_scratch = take(
                 arena, 1, tile_kernels(rows.single).scratch_bytes(&rows.block_panels, rows.points)
             )
@@ -178,29 +183,11 @@ cdef Moves list_moves(const Level* moved, Arena* arena) noexcept nogil:
     return moves
 
 
-cdef struct KeptSums:
-    bint single
-    const void** rows
-    double* weights
-    Py_ssize_t count
-    const Py_ssize_t* place
-    Level* targets
-
-
-cdef void kept_sums_task(void* context, Py_ssize_t task, int _worker) noexcept nogil:
-    cdef KeptSums* job = <KeptSums*> context
-    cdef Py_ssize_t first = task * TASK_COLUMNS
-    cdef Py_ssize_t stop = min(first + TASK_COLUMNS, job.targets.size)
-    scan_kernels(job.single).add_rows(
-        job.rows, job.weights, job.count, job.place, first, stop, job.targets.residual
-    )
-
-
 cdef Status fill_cache(KernelRows* rows, const Moves* moves, Arena* arena) noexcept nogil:
     cdef Cache* cache = &rows.cache
     cdef Py_ssize_t row_bytes = cache.stride * rows.item_size, count = 0, k
     cdef char* first = cache.values + cache.used * row_bytes
-    cdef Sink sink = new_sink(STORE, first, cache.stride, cache.owner.size)
+    cdef Sink sink = new_sink(STORE, first, cache.stride, cache.panels.count)
     cdef Py_ssize_t* fresh = take_indices(arena, moves.count)
     if arena.failed:
         return NO_MEMORY
@@ -214,18 +201,13 @@ cdef Status fill_cache(KernelRows* rows, const Moves* moves, Arena* arena) noexc
 
 cdef Status apply_kept(KernelRows* rows, Moves* moves, Level* targets, Arena* arena) noexcept nogil:
     """Applies the moves whose rows are kept or can be, and leaves the others in the list."""
-    cdef KeptSums job = KeptSums(
-        rows.single,
-        <const void**> take(arena, moves.count, sizeof(void*)),
-        take_doubles(arena, moves.count),
-        0,
-        targets.place,
-        targets,
+    cdef const void** kept = <const void**> take(arena, moves.count, sizeof(void*))
+    cdef double* weights = take_doubles(arena, moves.count)
+    cdef RowSums sums = RowSums(
+        rows.single, kept, weights, 0, targets.place, targets.size, targets.residual
     )
-    if targets == rows.cache.owner:
-        job.place = NULL
     cdef Status status = fill_cache(rows, moves, arena)
-    cdef Py_ssize_t left = 0, tasks = (targets.size + TASK_COLUMNS - 1) // TASK_COLUMNS, k
+    cdef Py_ssize_t left = 0, k
     if status != OK:
         return status
     for k in range(moves.count):
@@ -233,13 +215,12 @@ cdef Status apply_kept(KernelRows* rows, Moves* moves, Level* targets, Arena* ar
             moves.row[left], moves.weight[left] = moves.row[k], moves.weight[k]
             left += 1
         else:
-            job.rows[job.count] = rows.cache.row_of[moves.place[k]]
-            job.weights[job.count] = moves.weight[k]
-            job.count += 1
+            kept[sums.count] = rows.cache.row_of[moves.place[k]]
+            weights[sums.count] = moves.weight[k]
+            sums.count += 1
     moves.count = left
     rows.cache.missed += <double> left * targets.size
-    cdef int workers = workers_for(rows.control, tasks, <double> job.count * targets.size)
-    return OK if run_tasks(rows.control, workers, kept_sums_task, &job, tasks) else CANCELLED
+    return add_row_sums(&sums, rows.control)
 
 
 cdef Status add_sums(
