@@ -9,9 +9,11 @@ import numpy as np
 
 from polysep._core.bindings.scan import all_finite, is_canonical
 from polysep._errors import DataConversionWarning, warn
+from polysep._threads import thread_count
 
 _FLOAT64 = np.dtype(np.float64)
 _FLOATS = (_FLOAT64, np.dtype(np.float32))
+_MANY_CELLS = 200_000  # from here on, threads repay their waking
 _FEW_CELLS = 2000  # below this, asking a frame for its types costs more than converting it
 
 
@@ -37,7 +39,9 @@ def column_names(X: Any) -> list[str] | None:
     return names if all(isinstance(name, str) for name in names) else None
 
 
-def check_table(X: Any, *, sparse: bool = False, name: str = "X", min_rows: int = 1) -> Any:
+def check_table(
+    X: Any, *, sparse: bool = False, name: str = "X", min_rows: int = 1, n_jobs: int | None = 1
+) -> Any:
     """A finite float32 or float64 array in any layout or, if allowed, a canonical float64 CSR.
 
     Input that already has such a form is returned as it is, and no input is ever changed.
@@ -51,7 +55,7 @@ def check_table(X: Any, *, sparse: bool = False, name: str = "X", min_rows: int 
             return _check_sparse(X, name)
         table = as_floats(X, name)
     _check_shape(table.shape, name, min_rows)
-    if not all_finite(table):
+    if not all_finite(table, 1 if table.size < _MANY_CELLS else thread_count(n_jobs)):
         row, column = np.argwhere(~np.isfinite(table))[0]
         raise _not_finite(name, table[row, column], _place(X, row, column))
     return table

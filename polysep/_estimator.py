@@ -129,7 +129,7 @@ class Estimator:
         self._check_fitted()
         if type(X) is not np.ndarray or "feature_names_in_" in self.__dict__:
             self._check_names(column_names(X))
-        table = check_table(X, sparse=self._accepts_sparse)
+        table = check_table(X, sparse=self._accepts_sparse, n_jobs=self.__dict__.get("n_jobs", 1))
         if table.shape[1] != self.n_features_in_:
             raise ValueError(
                 f"X has {table.shape[1]} features, but {type(self).__name__} is expecting "
@@ -161,7 +161,7 @@ class Estimator:
             target_tags=TargetTags(required=kind in ("classifier", "regressor")),
             classifier_tags=ClassifierTags() if kind == "classifier" else None,
             regressor_tags=RegressorTags() if kind == "regressor" else None,
-            input_tags=InputTags(sparse=self._accepts_sparse),
+            input_tags=InputTags(sparse=self._accepts_sparse, n_jobs=self.__dict__.get("n_jobs", 1)),
         )
 
     def get_metadata_routing(self) -> Any:

@@ -61,10 +61,10 @@ class BaseSVM(SupportVectorModel):
             table = kernel_matrix(self.kernel, X, X, check_number("cache_size", self.cache_size, 0))
             return _symmetric(table) if type(table) is np.ndarray else table
         if check_choice("kernel, unless callable,", self.kernel, KERNELS) != "precomputed":
-            return check_table(X, sparse=True)
+            return check_table(X, sparse=True, n_jobs=self.n_jobs)
         if is_sparse(X):
             raise TypeError("Sparse precomputed kernels are not supported.")
-        table = check_table(X)
+        table = check_table(X, n_jobs=self.n_jobs)
         if table.shape[0] != table.shape[1]:
             raise ValueError(f"Precomputed matrix must be a square matrix; got {table.shape}")
         return _symmetric(table)
@@ -122,7 +122,7 @@ class BaseSVM(SupportVectorModel):
 
     def _finish(self, X: Any, problem: Problem, fitted: Fitted) -> None:
         settings = problem.settings
-        self._adopt(fitted, problem.X, settings["kernel"], settings["classes"])
+        self._adopt(fitted, problem.X, settings["kernel"], settings["classes"], settings["threads"])
         if callable(self.kernel):
             self._callable = self.kernel, X
             for name in ("n_features_in_", "feature_names_in_"):

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from polysep._checks import as_floats, check_table, dense, is_sparse
-from polysep._core.bindings.scan import all_finite
+from polysep._core.bindings.scan import all_finite, pick_rows
 from polysep._core.bindings.svm import Fitted
 from polysep._estimator import Estimator
 from polysep._svm.called import CalledMatrix, kernel_matrix
@@ -56,7 +56,7 @@ class SupportVectorModel(Estimator):
     def __sklearn_is_fitted__(self) -> bool:
         return "_kernel" in self.__dict__
 
-    def _adopt(self, fitted: Fitted, X: Any, kernel: Kernel, classes: int) -> None:
+    def _adopt(self, fitted: Fitted, X: Any, kernel: Kernel, classes: int, threads: int) -> None:
         """Store a solution with scikit-learn's shapes and signs."""
         dual_coef, intercept, coef = fitted.dual_coef, fitted.intercept, fitted.coef
         if classes == 2:
@@ -69,7 +69,7 @@ class SupportVectorModel(Estimator):
         self.__setstate__(
             {
                 "support_": fitted.support.astype(np.int32 if X.shape[0] < 2**31 else np.intp),
-                "support_vectors_": _vectors(X, fitted.support, kernel),
+                "support_vectors_": _vectors(X, fitted.support, kernel, threads),
                 "n_support_": fitted.n_support.astype(np.int32),
                 "dual_coef_": dual_coef,
                 "intercept_": intercept,
@@ -171,15 +171,15 @@ class SupportVectorModel(Estimator):
 
 def predictor_of(fitted: Fitted, problem: Problem) -> AnyPredictor:
     kernel = problem.settings["kernel"]
-    vectors = _vectors(problem.X, fitted.support, kernel)
+    vectors = _vectors(problem.X, fitted.support, kernel, problem.settings["threads"])
     layout = fitted.support, fitted.n_support, fitted.dual_coef, fitted.intercept, fitted.coef
     return make_predictor(vectors, layout, kernel, isinstance(problem.X, CalledMatrix))
 
 
-def _vectors(X: Any, support: np.ndarray, kernel: Kernel) -> Any:
+def _vectors(X: Any, support: np.ndarray, kernel: Kernel, threads: int) -> Any:
     if kernel[0] == "precomputed":
         return np.empty((0, 0))
-    return take_rows(X, support).astype(np.float64, copy=False)
+    return pick_rows(X, support, threads) if type(X) is np.ndarray else X[support]
 
 
 def take_rows(X: Any, rows: np.ndarray) -> Any:

@@ -5,13 +5,82 @@ from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memcmp, memcpy
 
 from ..runtime.checks cimport dense_is_finite, rows_are_canonical
-from ..runtime.matrix cimport Matrix, dense_matrix
-from .bridge cimport indices_of
+from ..runtime.matrix cimport Matrix, dense_matrix, read_row
+from ..runtime.pool cimport Task, run_tasks, workers_for
+from ..runtime.status cimport OK
+from .bridge cimport Borrowed, Call, doubles_of, indices_of
 
 import numpy as np
 
 
-def all_finite(array):
+cdef enum:
+    TASK_CELLS = 1 << 15
+
+
+cdef struct Pass:
+    Matrix matrix
+    Py_ssize_t rows
+    Py_ssize_t task_rows
+    bint is_finite
+    const Py_ssize_t* picked
+    double* out
+
+
+cdef run_pass(Pass* job, Task task, Py_ssize_t rows, int threads):
+    job.rows, job.task_rows = rows, 1 + TASK_CELLS // (job.matrix.columns + 1)
+    cdef Py_ssize_t tasks = (rows + job.task_rows - 1) // job.task_rows
+    cdef Call call = Call(threads)
+    cdef int workers = workers_for(&call.control, tasks, 0.5 * rows * job.matrix.columns)
+    with nogil:
+        run_tasks(&call.control, workers, task, job, tasks)
+    call.finish(OK)
+
+
+cdef void finite_task(void* context, Py_ssize_t task, int _worker) noexcept nogil:
+    cdef Pass* job = <Pass*> context
+    cdef Matrix part = job.matrix
+    cdef Py_ssize_t first = task * job.task_rows
+    part.values = <const char*> part.values + first * part.row_stride * (8 >> part.single)
+    part.rows = min(job.task_rows, job.rows - first)
+    if not dense_is_finite(&part):
+        job.is_finite = False
+
+
+cdef bint shared_is_finite(Matrix matrix, int threads) except -1:
+    cdef Pass job = Pass(matrix, 0, 0, True, NULL, NULL)
+    if abs(matrix.row_stride) < abs(matrix.column_stride):  # tasks take what lies together
+        job.matrix.rows, job.matrix.columns = matrix.columns, matrix.rows
+        job.matrix.row_stride, job.matrix.column_stride = matrix.column_stride, matrix.row_stride
+    run_pass(&job, finite_task, job.matrix.rows, threads)
+    return job.is_finite
+
+
+cdef void pick_task(void* context, Py_ssize_t task, int _worker) noexcept nogil:
+    cdef Pass* job = <Pass*> context
+    cdef Py_ssize_t columns = job.matrix.columns, i
+    cdef const double* row
+    for i in range(task * job.task_rows, min((task + 1) * job.task_rows, job.rows)):
+        row = read_row(&job.matrix, job.picked[i], job.out + i * columns)
+        if row != job.out + i * columns:
+            memcpy(job.out + i * columns, row, columns * sizeof(double))
+
+
+def pick_rows(table, rows, int threads):
+    """Some rows of a dense table, as float64."""
+    cdef Borrowed source = Borrowed(table)
+    cdef Py_ssize_t count = len(rows), i
+    picked = np.empty((count, source.matrix.columns))
+    cdef Pass job = Pass(
+        source.matrix, 0, 0, True, indices_of(rows, count), doubles_of(picked, picked.size, True)
+    )
+    for i in range(count):
+        if not 0 <= job.picked[i] < source.matrix.rows:
+            raise IndexError(f"there is no row {job.picked[i]}")
+    run_pass(&job, pick_task, count, threads)
+    return picked
+
+
+def all_finite(array, int threads=1):
     """For an aligned float32 or float64 array of one or two dimensions, in any layout."""
     cdef Py_buffer view
     cdef Matrix matrix
@@ -23,7 +92,7 @@ def all_finite(array):
         matrix.single, matrix.row_stride = view.itemsize == 4, view.strides[0] // view.itemsize
         if view.ndim == 2:
             matrix.columns, matrix.column_stride = view.shape[1], view.strides[1] // view.itemsize
-        return dense_is_finite(&matrix)
+        return dense_is_finite(&matrix) if threads == 1 else shared_is_finite(matrix, threads)
     finally:
         PyBuffer_Release(&view)
 

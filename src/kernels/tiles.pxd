@@ -125,7 +125,7 @@ cdef inline bint is_inverted(const Points* points) noexcept nogil:
     """Whether these points are too sparse to be packed into dense panels."""
     cdef const Matrix* matrix = points.matrix
     return points.stay_sparse and is_sparse(matrix) and (
-        <double> matrix.rows * (matrix.columns - 64) > 40.0 * matrix.starts[matrix.rows]
+        <double> matrix.rows * (matrix.columns - 200) > 11.0 * matrix.starts[matrix.rows]
     )
 
 

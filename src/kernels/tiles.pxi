@@ -77,10 +77,22 @@ cdef inline bint keeps_rows_sparse(const Panels* panels, const Points* points) n
     return panels.sparse_rows and is_sparse(points.matrix)
 
 
+cdef inline bint reads_in_place(const Panels* panels, const Points* points) noexcept nogil:
+    """Whether the rows need no conversion, centre or norm."""
+    cdef const Matrix* matrix = points.matrix
+    return (
+        panels.kernel.kind != RBF
+        and panels.centre == NULL
+        and not is_sparse(matrix)
+        and matrix.column_stride == 1
+        and matrix.single == (REAL_BYTES == 4)
+    )
+
+
 cdef Py_ssize_t copied_width(const Panels* panels, const Points* points) noexcept nogil:
     if panels.form == LOOKUP or points.ready != NULL or keeps_rows_sparse(panels, points):
         return 0
-    return panels.columns
+    return 0 if reads_in_place(panels, points) else panels.columns
 
 
 cdef Py_ssize_t chunk_size(Py_ssize_t copied) noexcept nogil:
@@ -110,6 +122,7 @@ cdef void gather(
     const Panels* panels, const Points* points, Chunk* chunk, real* spare
 ) noexcept nogil:
     cdef Py_ssize_t i, row
+    cdef bint in_place = reads_in_place(panels, points)
     chunk.sparse = keeps_rows_sparse(panels, points)
     for i in range(chunk.size):
         row = chunk.index[i]
@@ -118,11 +131,12 @@ cdef void gather(
             prefetch(chunk.row[i])
         elif chunk.sparse:
             chunk.norm[i] = sparse_norm(points.matrix, row)
+        elif in_place:
+            chunk.row[i] = <const real*> points.matrix.values + row * points.matrix.row_stride
+            chunk.norm[i] = 0
         else:
             chunk.row[i] = spare + i * panels.columns
-            chunk.norm[i] = convert_row(
-                points.matrix, row, panels.centre, spare + i * panels.columns
-            )
+            chunk.norm[i] = convert_row(points, row, panels.centre, spare + i * panels.columns)
         if points.ready_norms != NULL:
             chunk.norm[i] = (<const real*> points.ready_norms)[row]
 

@@ -83,6 +83,7 @@ cdef double cycles_per_value(const Points* points, bint single) noexcept nogil:
         return 2
     if points.stay_sparse and is_sparse(matrix):
         terms = 1.5 * matrix.starts[matrix.rows] / max(matrix.rows, 1)
+        terms *= 2 if matrix.columns > 400 else 1  # the panels no longer fit the first-level cache
     return (terms + 10) / (16 if single else 7)
 
 

@@ -9,6 +9,7 @@ from ..runtime.matrix cimport Matrix, is_sparse
 from ..runtime.pool cimport run_tasks, workers_for
 from ..runtime.status cimport CANCELLED, NO_MEMORY, OK, UNSUPPORTED
 from .gram cimport kernel_block
+from .points cimport make_ready
 
 
 cdef enum:
@@ -28,6 +29,12 @@ cdef struct Job:
     bint failed
 
 
+cdef Status by_tiles(
+    const Points* points, const Py_ssize_t* index, Py_ssize_t count, double* out, Control* control
+) noexcept nogil:
+    return kernel_block(points, index, count, points, index, count, out, count, False, control)
+
+
 cdef Status multiply_slab(const Job* job, Py_ssize_t number, double* out) noexcept nogil:
     cdef Matrix slab = job.points.matrix[0]
     cdef Points points = job.points[0]
@@ -37,10 +44,12 @@ cdef Status multiply_slab(const Job* job, Py_ssize_t number, double* out) noexce
     points.kernel.kind, points.matrix = LINEAR, &slab
     if points.centre != NULL:
         points.centre += first
-    return kernel_block(
-        &points, job.index, job.count, &points, job.index, job.count, out, job.count, False,
-        job.control,
-    )
+    cdef Arena arena = new_arena()
+    cdef Status status = make_ready(&points, False, &arena, job.control)
+    if status == OK:
+        status = by_tiles(&points, job.index, job.count, out, job.control)
+    close_arena(&arena)
+    return status
 
 
 cdef inline void add_square(const double* square, Py_ssize_t size, double* total) noexcept nogil:
@@ -105,10 +114,8 @@ cdef Status kernel_square(
     cdef Job job = Job(points, index, count, 0, 0, NULL, control, False)
     cdef Arena arena = new_arena()
     cdef Status status = UNSUPPORTED
-    cdef bint is_short = count <= MOST_ROWS and points.matrix.columns >= SLAB_COLUMNS + 6 * count
-    if is_short and not is_sparse(points.matrix):
+    cdef const Matrix* X = points.matrix
+    if X.rows <= MOST_ROWS and X.columns >= SLAB_COLUMNS + 6 * X.rows and not is_sparse(X):
         status = by_slabs(&job, out, &arena)
         close_arena(&arena)
-    if status != UNSUPPORTED:
-        return status
-    return kernel_block(points, index, count, points, index, count, out, count, False, control)
+    return by_tiles(points, index, count, out, control) if status == UNSUPPORTED else status

@@ -49,9 +49,11 @@ cdef inline void convert_items(
 
 
 cdef double convert_row(
-    const Matrix* matrix, Py_ssize_t row, const double* centre, real* out
+    const Points* points, Py_ssize_t row, const double* centre, real* out
 ) noexcept nogil:
-    """Writes a row out in full, less the centre, and returns its squared norm."""
+    """Writes a row out in full, less the centre. Returns its squared norm, if the kernel has a use
+    for it."""
+    cdef const Matrix* matrix = points.matrix
     cdef Py_ssize_t first = row * matrix.row_stride, columns = matrix.columns, j, at
     cdef const double* doubles = <const double*> matrix.values
     if is_sparse(matrix):
@@ -66,7 +68,7 @@ cdef double convert_row(
         )
     else:
         convert_items(doubles + first, matrix.column_stride, columns, centre, out)
-    return squared_norm(out, columns)
+    return squared_norm(out, columns) if points.kernel.kind == RBF else 0
 
 
 cdef void prepare(const Points* points, Py_ssize_t first, Py_ssize_t stop) noexcept nogil:
@@ -77,10 +79,7 @@ cdef void prepare(const Points* points, Py_ssize_t first, Py_ssize_t stop) noexc
             norms[row] = <real> sparse_norm(points.matrix, row)
         else:
             norms[row] = <real> convert_row(
-                points.matrix,
-                row,
-                points.centre,
-                <real*> points.ready + row * points.matrix.columns,
+                points, row, points.centre, <real*> points.ready + row * points.matrix.columns
             )
 
 
@@ -148,7 +147,7 @@ cdef void fill_task(void* context, Py_ssize_t task, int worker) noexcept nogil:
             row = panels.index[min(first + z, panels.count - 1)]
             if points.ready == NULL:
                 rows[z] = spare = job.spare + (worker * STRIP + z) * columns
-                norms[first + z] = <real> convert_row(points.matrix, row, panels.centre, spare)
+                norms[first + z] = <real> convert_row(points, row, panels.centre, spare)
             else:
                 rows[z] = <const real*> points.ready + row * columns
                 norms[first + z] = (<const real*> points.ready_norms)[row]
