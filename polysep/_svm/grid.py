@@ -22,7 +22,7 @@ from polysep._svm.called import CalledMatrix
 from polysep._svm.classifiers import SVC
 from polysep._svm.model import predictor_of, take_rows
 from polysep._svm.parallel import Share, run_all
-from polysep._svm.problem import Problem, resolve_gamma
+from polysep._svm.problem import PRECOMPUTED, Problem, resolve_gamma
 from polysep._svm.scoring import Scorer
 from polysep._svm.shared import SharedMatrix, worth_sharing
 from polysep._threads import thread_count
@@ -107,7 +107,7 @@ class Climb:
         self.problem.settings |= share
         if matrix:
             self.problem.X = matrix.take(self.problem.settings["kernel"], share["threads"])
-            self.problem.settings["kernel"] = "precomputed", 0, 0.0, 0.0
+            self.problem.settings["kernel"] = PRECOMPUTED
         self.rows, self.truth = take_rows(self.problem.X, test), grid.y[test]
         self.test_weight = None if grid.weight is None else grid.weight[test]
         self.start: tuple[np.ndarray, np.ndarray] | None = None

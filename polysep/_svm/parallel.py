@@ -11,7 +11,6 @@ from polysep._svm.problem import Problem
 
 Share = dict[str, Any]  # the settings of a problem that a task must take over
 _FEW_ROWS = 200  # below this, starting a thread costs more than it saves
-_BLOCK_MEGABYTES = 16
 
 
 class _Abandoned(Exception):
@@ -22,10 +21,8 @@ def _memory_shares(problem: Problem, most: int) -> int:
     """How many fits the cache can serve. The thread count has no say, lest it change a result."""
     if isinstance(problem.X, CalledMatrix):
         return 1  # a user's kernel need not be thread-safe
-    rows = problem.X.shape[0]
-    kept_rows = min(rows, 2000 + rows // 8) if problem.is_wide() else 0
-    wanted = _BLOCK_MEGABYTES + 4 * kept_rows * rows / 2**20
-    return max(1, min(most, int(problem.settings["cache_size"] / wanted)))
+    shares = problem.settings["cache_size"] * 2**20 / problem.appetite()["memory"]
+    return max(1, int(min(most, shares)))
 
 
 def run_all(

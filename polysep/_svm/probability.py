@@ -11,6 +11,7 @@ from polysep._svm.model import map_decisions, predictor_of, take_rows
 from polysep._svm.parallel import Share, run_all
 from polysep._svm.predictors import pair_numbers
 from polysep._svm.problem import WITH_MODEL, Problem
+from polysep._svm.shared import with_matrix, worth_sharing
 
 FOLDS = 5
 
@@ -19,8 +20,11 @@ def calibrate(
     problem: Problem, whole: Fitted, sample_weight: np.ndarray | None, seed: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """The slope and offset of each pair's sigmoid. ``whole`` is the fit to every row."""
+    settings = problem.settings
+    if settings["formulation"] == "c_svc" and worth_sharing(problem, settings["C"]):
+        problem = with_matrix(problem)
     assert problem.y is not None
-    codes, classes = problem.y.astype(np.intp), problem.settings["classes"]
+    codes, classes = problem.y.astype(np.intp), settings["classes"]
     weight = np.ones(len(codes)) if problem.weight is None else problem.weight
     rows = np.flatnonzero(weight)
     rows = rows[np.argsort(codes[rows], kind="stable")]
@@ -46,7 +50,7 @@ def calibrate(
 
     run_all(hold_out, range(folds.max() + 1), problem, FOLDS)
     counted = np.ones(len(rows)) if sample_weight is None else sample_weight[rows]
-    return sigmoids(values, counts, counted, problem.settings["threads"])
+    return sigmoids(values, counts, counted, settings["threads"])
 
 
 def _fit_fold(rest: Problem, whole: Fitted) -> Fitted:

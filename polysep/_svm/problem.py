@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from polysep._core.bindings.svm import Fitted, fit_svm, scale_gamma
+from polysep._core.bindings.svm import Fitted, appetite, fit_svm, scale_gamma
 from polysep._errors import NotSeparableError, warn
 from polysep._svm.called import CalledMatrix
 from polysep._svm.narrow import narrowed, used_columns
 
 Kernel = tuple[str, int, float, float]  # name, degree, gamma, coef0
 
+PRECOMPUTED: Kernel = "precomputed", 0, 0.0, 0.0
 WITH_MODEL = ("ok", "iteration_limit", "stalled")
 _ROWS_SHOWN = 12
-_WIDE_TERMS = 48
 _NO_MARGIN = "nu={:g} leaves no margin, because the classes overlap by more than that share of rows"
 
 
@@ -85,10 +85,10 @@ class Problem:
             f"tol={self.settings['tol']:g}. Scaling the columns or lowering C usually helps."
         )
 
-    def is_wide(self) -> bool:
-        """Whether a kernel value takes longer to compute than to read from memory."""
-        terms = self.X.size / self.X.shape[0]  # a sparse matrix's size is its count of non-zeros
-        return terms >= _WIDE_TERMS and self.settings["kernel"][0] != "precomputed"
+    def appetite(self) -> dict[str, Any]:
+        """The useful bytes of cache as "memory", and whether a fit "keeps_values" of the kernel."""
+        used = used_columns(self.X)
+        return appetite(self.X if used is None else narrowed(self.X, used), self.settings["kernel"])
 
     def largest_nu(self) -> float:
         """The limit of a classifier's nu: twice the lighter class's share of the worst pair."""

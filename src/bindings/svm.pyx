@@ -3,6 +3,7 @@
 from libc.stdint cimport int64_t
 from libc.string cimport memcpy
 
+from ..fit.svm.appetite cimport Appetite, find_appetite
 from ..fit.svm.gamma cimport scale_gamma as find_scale_gamma
 from ..fit.svm.predict cimport Predictor as Packed
 from ..fit.svm.predict cimport open_predictor, predict_svm
@@ -199,6 +200,17 @@ def scale_gamma(X, weight, int threads):
     if call.finish(status) != "ok":
         raise ValueError("the variance of X is out of float64's range; rescale X")
     return gamma
+
+
+def appetite(X, tuple kernel):
+    cdef Borrowed table = Borrowed(X)
+    cdef Kernel function = kernel_of(kernel)
+    cdef Appetite found
+    cdef Status status
+    with nogil:
+        status = find_appetite(&function, &table.matrix, &found)
+    Call(1).finish(status)
+    return found
 
 
 def certify_dual(target, bound, bint split, beta, residual):

@@ -153,12 +153,13 @@ cdef Status solve_level(Solver* solver, Level* level, double tol, Py_ssize_t wan
     return status
 
 
-cdef void choose_sizes(Solver* solver) noexcept nogil:
+cdef void choose_sizes(Solver* solver, Py_ssize_t variables) noexcept nogil:
     cdef Py_ssize_t least = 512, most = MOST_WORKING, direct = DIRECT_SIZE
     if solver.plan.points.kernel.kind == PRECOMPUTED:  # each value of a block is a cache miss
-        least, most = 128, 256
+        least, most = 96, 256
     elif worth_batching(solver.plan.points):  # every row of a block is paid for, used or not
-        least, most, direct = 192, 512, 384
+        least = min(max(variables // 48, 80), 256)
+        most, direct = 5 * least // 2, 384
     cdef Py_ssize_t affordable = max(<Py_ssize_t> sqrt(min(solver.plan.memory, 1e9) / 12), 64)
     solver.least_working, solver.most_working = min(least, affordable), min(most, affordable)
     solver.direct_size = min(direct, affordable)
@@ -168,7 +169,7 @@ cdef Status decompose(Plan* plan, Level* top, Control* control) noexcept nogil:
     cdef Arena arena = new_arena()
     cdef Solver solver
     solver.plan, solver.control = plan, control
-    choose_sizes(&solver)
+    choose_sizes(&solver, top.size)
     solver.rows = new_kernel_rows(
         plan.points,
         plan.single,
