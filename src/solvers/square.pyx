@@ -1,5 +1,5 @@
-"""A few rows of very many columns would be packed into panels larger than any cache, to be used only
-a few times. So their products are added up a slab of columns at a time, and the kernel comes last.
+"""A few rows of very many columns would be packed into panels larger than any cache, and then
+hardly used. So their products are added up a slab of columns at a time, and the kernel comes last.
 """
 
 from ..kernels.function cimport LINEAR, RBF

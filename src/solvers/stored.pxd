@@ -23,7 +23,7 @@ cdef inline bint has_whole_rows(const Matrix* symmetric) noexcept nogil:
     return symmetric.column_stride == 1 or symmetric.row_stride == 1
 
 
-# out[i] += Σ_j weights[j] · symmetric[z_j][x_i]. The z are few, so reading along their rows streams.
+# out[i] += Σ_j weights[j] · symmetric[z_j][x_i]. The z are few, so their rows are streamed.
 cdef Status stored_sums(
     const Matrix* symmetric,
     const Py_ssize_t* x_index,

@@ -5,7 +5,6 @@ from ...runtime.matrix cimport is_sparse, read_row
 
 
 cdef enum:
-    SAMPLE = 16
     SAMPLE_CELLS = 8192
 
 cdef double MOST_FILLED = 0.2
@@ -25,8 +24,7 @@ cdef Py_ssize_t count_filled(const Matrix* matrix, Py_ssize_t count, double* spa
 cdef Matrix compressed(const Matrix* matrix, Arena* arena) noexcept nogil:
     if is_sparse(matrix) or not 32 < matrix.columns < INT32_MAX:
         return matrix[0]
-    cdef Py_ssize_t sample = min(matrix.rows, 2 + SAMPLE_CELLS // matrix.columns, <Py_ssize_t> SAMPLE)
-    cdef Py_ssize_t i, j
+    cdef Py_ssize_t sample = min(matrix.rows, 2 + SAMPLE_CELLS // matrix.columns, 16), i, j
     cdef double* spare = take_doubles(arena, matrix.columns)
     cdef double most = MOST_FILLED * matrix.columns
     if arena.failed or count_filled(matrix, sample, spare) > most * sample:
