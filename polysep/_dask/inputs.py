@@ -29,6 +29,7 @@ class Reader(NamedTuple):
     sparse: bool = False
     classes: list[Any] | None = None  # once they are known, labels become places in this list
     factors: Any = (1.0,)  # multiply the weights: of each class, or of all rows
+    fence: np.ndarray | None = None  # rows beyond it are left out
 
     def read(self, number: int, X: Any, y: Any, weight: Any) -> tuple[Rows, int]:
         """The rows that have weight, and a checksum of the partition."""
@@ -45,8 +46,15 @@ class Reader(NamedTuple):
         else:
             y = _places(y, self.classes)
             weight = weight * np.append(self.factors, 0).take(y)
+        if self.fence is not None:
+            weight = weight * is_within(self.fence, table)
         rows = Rows(np.arange(number << ID_BITS, (number << ID_BITS) + count), table, y, weight)
         return rows if weight.all() else rows.take(np.flatnonzero(weight)), checksum
+
+
+def is_within(fence: np.ndarray, table: np.ndarray) -> np.ndarray:
+    """A fence holds the least value that each column may have, then the greatest."""
+    return np.all((fence[0] <= table) & (table <= fence[1]), axis=1)
 
 
 def _places(y: np.ndarray, classes: list[Any]) -> np.ndarray:

@@ -3,6 +3,7 @@ asks a `Source` for whatever depends on all of them."""
 
 from __future__ import annotations
 
+import copy
 import functools
 import math
 from typing import TYPE_CHECKING, Any
@@ -13,7 +14,7 @@ from polysep._core.bindings import polynomial
 from polysep._core.bindings.source import RowSource, empty_block, factor_rows, hinge_rows
 from polysep._dask.cut import find_cut
 from polysep._dask.hinge_sum import HingeSum
-from polysep._dask.inputs import Reader
+from polysep._dask.inputs import Reader, is_within
 from polysep._dask.partitions import Partitions
 from polysep._dask.rows import Rows
 from polysep._dask.sieve import Hinges
@@ -95,16 +96,19 @@ class Source(RowSource):
     def __init__(self, parts: Partitions, survey: Survey, curve: Curve, threads: int) -> None:
         self.parts, self.survey, self.curve, self.threads = parts, survey, curve, threads
         self.total_weight = float(survey.sample.weight.sum())
-        self.fence: np.ndarray | None = None
+        self.confined = parts, survey  # the rows that `factor` and `minimise` see
 
     def confine(self, fence: np.ndarray) -> None:
-        self.fence = fence
+        parts, survey = copy.copy(self.parts), self.survey
+        parts.reader = parts.reader._replace(fence=fence)
+        kept = np.flatnonzero(is_within(fence, survey.sample.table))
+        sample, counts = survey.sample.take(kept), survey.counts[kept]
+        self.confined = parts, survey._replace(sample=sample, counts=counts)
 
     def factor(self, mapping: tuple[float, float]) -> np.ndarray:
-        task = functools.partial(
-            _factor, self.curve, mapping, self.parts.reader.targets, self.fence
-        )
-        factor = self.parts.reduce(task, _merge_factors)
+        parts, _ = self.confined
+        task = functools.partial(_factor, self.curve, mapping, parts.reader.targets)
+        factor = parts.reduce(task, _merge_factors)
         return factor / factor[0, 0]  # the root of the total weight
 
     def minimise(
@@ -115,43 +119,34 @@ class Source(RowSource):
         slope: np.ndarray,
         tolerance: float,
     ) -> tuple[str, np.ndarray, float, int]:
-        form = functools.partial(_form, description, self.fence)
+        form = functools.partial(_form, description)
         extra = (Hinges(limits[:-1], limits[-1], np.zeros(limits.shape[1], np.int64)),)
-        problem = HingeSum(
-            self.parts, self.survey, form, curvature, slope, tolerance, self.threads, extra
-        )
+        problem = HingeSum(*self.confined, form, curvature, slope, tolerance, self.threads, extra)
         return (*problem.solve(), problem.iterations)
 
     def cut(self, side: int, grain: float, overhang: float) -> float:
         return find_cut(self.parts, self.survey, self.curve, side, grain, overhang)
 
 
-def _block(rows: Rows, has_targets: bool, fence: np.ndarray | None) -> tuple[np.ndarray, int]:
+def _block(rows: Rows, has_targets: bool) -> tuple[np.ndarray, int]:
     count, columns = rows.table.shape
     block = empty_block(columns + has_targets, count)
     block[:columns, :count] = rows.table.T
     if has_targets:
         block[columns, :count] = rows.y
     block[-1, :count] = rows.weight if has_targets else rows.weight * (2 * rows.y - 1)
-    if fence is not None:
-        block[-1, :count] *= ((fence[0] <= rows.table) & (rows.table <= fence[1])).all(axis=1)
-        block[:columns, :count] = rows.table.clip(*fence).T
     return block, count
 
 
-def _form(description: tuple[Any, ...], fence: np.ndarray | None, rows: Rows) -> Hinges:
-    written = hinge_rows(description, *_block(rows, False, fence))
+def _form(description: tuple[Any, ...], rows: Rows) -> Hinges:
+    written = hinge_rows(description, *_block(rows, False))
     return Hinges(written[:-1], written[-1], rows.ids)
 
 
 def _factor(
-    curve: Curve,
-    mapping: tuple[float, float],
-    has_targets: bool,
-    fence: np.ndarray | None,
-    rows: Rows,
+    curve: Curve, mapping: tuple[float, float], has_targets: bool, rows: Rows
 ) -> np.ndarray:
-    return factor_rows(curve, mapping, not has_targets, *_block(rows, has_targets, fence))
+    return factor_rows(curve, mapping, not has_targets, *_block(rows, has_targets))
 
 
 def _merge_factors(factors: list[np.ndarray]) -> np.ndarray:

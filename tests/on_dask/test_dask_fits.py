@@ -30,6 +30,18 @@ def fit_both(make, X, y, weight=None, lengths=None):
     return ours
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("noise", [0, 0.5])
+@pytest.mark.parametrize("label", [True, False])
+@pytest.mark.parametrize("wild", [[1e4, 0], [1e9, 0], [0, 1e4], [1e9, -1e9]])
+def test_a_wild_row_is_treated_as_in_memory(wild, label, noise):
+    X, height = points(400, noise=noise)
+    rows, labels = np.r_[X, [wild]], np.r_[height > 0, label]
+    ours = polysep.PolynomialBoundary().fit(*split(rows, labels))
+    theirs = polysep.PolynomialBoundary().fit(rows, labels)
+    np.testing.assert_allclose(ours.boundary(X[:, 0]), theirs.boundary(X[:, 0]), atol=1e-3)
+
+
 def awkward(name, rng):
     X, height = points()
     clean, noise = points(noise=0)[1] > 0, rng.normal(size=len(X))
