@@ -24,7 +24,7 @@ _CLEAR = 0.1  # a row this far from its hinge, on the side that its multiplier s
 
 def fit_linear(parts: Partitions, survey: Survey, problem: Problem) -> tuple[Rows, Fitted]:
     C, tol, threads = (problem.settings[name] for name in ("C", "tol", "threads"))
-    centre = _centre(survey.sample)
+    centre = np.median(survey.sample.table.astype(np.float64), axis=0)
     curvature = np.append(0.0, np.ones(parts.columns))
     form = functools.partial(_form, centre, C)
     hinge_sum = HingeSum(parts, survey, form, curvature, 0 * curvature, _TOLERANCE, threads)
@@ -71,12 +71,6 @@ def _check_every_row(
     check = _Check(sieve, w, cells.keys, shares[size:], lists_all, sample.ids[named], shares[named])
     audit, listed = parts.reduce(check.run, _merge)
     return _merge_audits([audit, _audit(sample, w, shares[:size])]), listed, is_support & ~is_listed
-
-
-def _centre(sample: Rows) -> np.ndarray:
-    """Taken about one row, so that a constant column becomes exactly zero."""
-    origin = sample.table[0].astype(np.float64)
-    return origin + np.average(sample.table - origin, 0, sample.weight)
 
 
 def _form(centre: np.ndarray, C: float, rows: Rows) -> Hinges:
