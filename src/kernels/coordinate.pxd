@@ -56,7 +56,6 @@ cdef struct CoordinateKernels:
         const double* target, double* residual,
     ) noexcept nogil
     void (*add)(const Row* row, double factor, double* w) noexcept nogil
-    double (*norm_squared)(const Row* row) noexcept nogil
     # Steps once on each of variables[order[first .. end - 1]].
     void (*sweep)(
         Sweep* state, Variable* variables, Py_ssize_t* order, Py_ssize_t first, Py_ssize_t end

@@ -4,7 +4,7 @@ from libc.string cimport memset
 
 from ..coordinate cimport DENSE_MULTIPLE, CoordinateKernels, Row, Sweep, Variable, row_cost
 from ..dispatch cimport COORDINATE, register_table
-from ..lanes cimport LANES, lane_sum, load, load_some, prefetch, splat, store, vec
+from ..lanes cimport LANES, lane_sum, load, prefetch, splat, store, vec
 
 
 cdef enum:
@@ -19,24 +19,23 @@ cdef extern from "pair.h" nogil:
     pair add_scaled(pair total, double factor, pair p)
 
 
-cdef inline double dense_dot(const double* x, const double* y, Py_ssize_t length) noexcept nogil:
-    cdef vec even = splat(0), odd = splat(0)
-    cdef Py_ssize_t j = 0
-    while j + 2 * LANES <= length:
-        even += load(x + j) * load(y + j)
-        odd += load(x + j + LANES) * load(y + j + LANES)
-        j += 2 * LANES
-    if j + LANES <= length:
-        even += load(x + j) * load(y + j)
-        j += LANES
-    if j < length:
-        odd += load_some(x + j, length - j) * load_some(y + j, length - j)
-    return lane_sum(even + odd)
+cdef inline double dense_dot(const Row* row, const double* w) noexcept nogil:
+    cdef Py_ssize_t k, j = 0
+    cdef vec sums[RUN]
+    for k in range(RUN):
+        sums[k] = splat(0)
+    while j < row.length:
+        for k in range(RUN):
+            sums[k] += load(row.values + j + k * LANES) * load(w + j + k * LANES)
+        j += DENSE_MULTIPLE
+    for k in range(1, RUN):
+        sums[0] += sums[k]
+    return lane_sum(sums[0])
 
 
 cdef inline double dot(const Row* row, const double* w) noexcept nogil:
     if row.indices == NULL:
-        return dense_dot(row.values, w, row.length)
+        return dense_dot(row, w)
     cdef double even = 0, odd = 0
     cdef Py_ssize_t j
     for j in range(0, row.length - 1, 2):
@@ -83,10 +82,6 @@ cdef void add(const Row* row, double factor, double* w) noexcept nogil:
     while j < length:
         store(w + j, load(w + j) + splat(factor) * load(x + j))
         j += LANES
-
-
-cdef double norm_squared(const Row* row) noexcept nogil:
-    return dense_dot(row.values, row.values, row.length)
 
 
 # For sparse rows `shift` is an array of pairs, so that a column costs one load and one store. For
@@ -207,7 +202,5 @@ cdef void fold_shift(const Sweep* state, bint dense, double* w, Py_ssize_t width
     memset(state.shift, 0, 2 * width * sizeof(double))
 
 
-cdef CoordinateKernels table = CoordinateKernels(
-    find_residuals, add, norm_squared, sweep, fold_shift
-)
+cdef CoordinateKernels table = CoordinateKernels(find_residuals, add, sweep, fold_shift)
 register_table(COORDINATE, &table)

@@ -44,6 +44,7 @@ from .linear_rows cimport Subset, combine_rows, export_weights, find_residuals, 
 from .sweeps cimport Round, run_round
 from .watch cimport Errors, choose_unsettled, keep_travellers, measure, watch_all
 
+cdef double FIRST_SWEEPS = 5
 cdef double WATCH_MARGIN = 2  # times the error: how firmly held a variable must be to go unwatched
 cdef double UNWATCHED_PASSES = 4  # the work after which all variables are looked at again
 
@@ -54,8 +55,8 @@ cdef struct Schedule:
     double least_penalty
     double drift  # of the bias in the last round
     double excess  # a round ago, in the group that drifted most
-    double margin  # of the variables that are not watched
-    double next_look  # the work at which they are
+    double slack  # how far the bias may yet move before it frees a variable that is not watched
+    double next_look  # the work at which all are looked at in any case
     # The best error must halve each time the work doubles.
     double best
     double due_error
@@ -111,14 +112,16 @@ cdef Status settle(Ascent* ascent, Certificate* out) noexcept nogil:
 
 cdef bint improve(Ascent* ascent, Errors errors, Schedule* schedule) noexcept nogil:
     # Far below the present error, a working set chosen now would be out of date.
-    cdef double goal = max(schedule.goal / 2, errors.worst / 64)
+    cdef double goal = max(schedule.goal / 2, errors.worst / 16)
     cdef double reach = errors.typical / 3, before = ascent.work
-    schedule.margin = WATCH_MARGIN * (errors.worst + schedule.drift)
-    choose_unsettled(ascent, schedule.margin, reach)
+    cdef double margin = WATCH_MARGIN * (errors.worst + schedule.drift)
+    choose_unsettled(ascent, margin, reach)
+    schedule.slack = min(schedule.slack, margin)
+    schedule.sweeps = min(schedule.sweeps, FIRST_SWEEPS + before / max(ascent.working.cost, 1.0))
     if not run_round(ascent, Round(schedule.sweeps, 2 * ascent.watched.cost, goal, reach)):
         return False
     # Each round restarts the momentum, and the best length is not known, so it keeps growing.
-    schedule.sweeps *= 1.25
+    schedule.sweeps *= 1.4
     cdef double work = (ascent.work - before) / 3
     keep_travellers(ascent)
     if not 0 < ascent.working.cost * schedule.sweeps < work / 3:
@@ -129,10 +132,12 @@ cdef bint improve(Ascent* ascent, Errors errors, Schedule* schedule) noexcept no
 
 
 cdef bint look_around(Ascent* ascent, Schedule* schedule) noexcept nogil:
-    if ascent.work >= schedule.next_look or schedule.drift > schedule.margin:
+    schedule.slack -= schedule.drift
+    if ascent.work >= schedule.next_look or schedule.slack < 0:
         watch_all(ascent)
     ascent.work += ascent.watched.cost
     if ascent.watched.count == ascent.rows.count:
+        schedule.slack = INFINITY
         schedule.next_look = ascent.work + UNWATCHED_PASSES * ascent.rows.cost
     return update_residuals(ascent, ascent.watched)
 
@@ -169,12 +174,12 @@ cdef Schedule first_schedule(const Ascent* ascent, double tol, double violation)
     cdef double passes = 0 if isinf(room) else dual.size * width * width / (4 * cost)
     return Schedule(
         goal=0.6 * tol,
-        sweeps=5,
+        sweeps=FIRST_SWEEPS,
         # With tight bounds the excess is small, and must still be able to move the bias.
-        least_penalty=max(0.15 * exp(logs / max(counted, 1)), 4 * violation / room),
+        least_penalty=max(0.15 * exp(logs / max(counted, 1)), 12 * violation / room),
         drift=0,
         excess=0,
-        margin=INFINITY,
+        slack=INFINITY,
         next_look=0,
         best=INFINITY,
         due_error=INFINITY,
@@ -220,7 +225,7 @@ cdef Status ascend(Ascent* ascent, double tol, double patience, Certificate* out
             status = settle(ascent, out)
             if status != OK or is_solved(out, tol, schedule.goal):
                 return status
-            schedule.goal /= 4
+            schedule.goal, schedule.slack = schedule.goal / 4, INFINITY
             errors = measure(ascent)
         if has_stalled(&schedule, error, ascent.work) or passes_made(ascent) > patience:
             break

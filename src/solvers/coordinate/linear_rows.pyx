@@ -15,6 +15,14 @@ cdef enum:
     CENTRE_SAMPLE = 256
 
 
+# Numbered as they are met, the rare columns of a sparse row share cache lines.
+cdef struct Numbering:
+    int32_t* number  # of each column of X, from 1; 0 until it is met
+    int32_t* column  # the inverse
+    int32_t width
+    int32_t* next_indices  # room for the rows still to come
+
+
 cdef struct Copy:
     const Matrix* X
     const Dual* dual
@@ -46,17 +54,41 @@ cdef bint run_blocks(
     return run_tasks(control, workers, task, job, blocks)
 
 
+cdef inline Row renumber(
+    Numbering* numbering, const Matrix* X, Py_ssize_t row, double* norm_squared
+) noexcept nogil:
+    cdef Py_ssize_t j, first = X.starts[row], length = X.starts[row + 1] - first
+    cdef const double* values = <const double*> X.values + first
+    cdef const int32_t* sources = X.indices + first
+    cdef int32_t* indices = numbering.next_indices
+    cdef int32_t* number = numbering.number
+    cdef int32_t source, width = numbering.width
+    cdef double total = 0
+    for j in range(length):
+        source = sources[j]
+        if number[source] == 0:
+            numbering.column[width] = source
+            width += 1
+            number[source] = width
+        indices[j] = number[source] - 1
+        total += values[j] * values[j]
+    numbering.width, numbering.next_indices, norm_squared[0] = width, indices + length, total
+    return Row(values, indices, length)
+
+
 cdef Status gather_sparse(
     const Matrix* X, const Dual* dual, LinearRows* rows, Arena* arena, Control* control
 ) noexcept nogil:
-    cdef Py_ssize_t i, j, first, length, stored = 0
-    cdef int32_t width = 0, source
+    cdef Py_ssize_t i, stored = 0
     for i in range(dual.size):
         if not repeats_row(dual, i):
             stored += X.starts[dual.row[i] + 1] - X.starts[dual.row[i]]
-    cdef int32_t* indices = <int32_t*> take(arena, stored, sizeof(int32_t))
-    cdef int32_t* column = <int32_t*> take(arena, min(stored, X.columns), sizeof(int32_t))
-    cdef int32_t* number = <int32_t*> take_zeroed(arena, X.columns, sizeof(int32_t))  # from 1
+    cdef Numbering numbering = Numbering(
+        <int32_t*> take_zeroed(arena, X.columns, sizeof(int32_t)),
+        <int32_t*> take(arena, min(stored, X.columns), sizeof(int32_t)),
+        0,
+        <int32_t*> take(arena, stored, sizeof(int32_t)),
+    )
     if arena.failed:
         return NO_MEMORY
     for i in range(dual.size):
@@ -64,21 +96,9 @@ cdef Status gather_sparse(
             return CANCELLED
         if repeats_row(dual, i):
             rows.row[i] = rows.row[i - 1]
-            continue
-        first = X.starts[dual.row[i]]
-        length = X.starts[dual.row[i] + 1] - first
-        # Numbered as they are met, the rare columns of a row share cache lines.
-        for j in range(length):
-            source = X.indices[first + j]
-            if number[source] == 0:
-                column[width] = source
-                width += 1
-                number[source] = width
-            indices[j] = number[source] - 1
-        rows.row[i] = Row(<const double*> X.values + first, indices, length)
-        rows.norm_squared[i] = coordinate_kernels().norm_squared(rows.row + i)
-        indices += length
-    rows.width, rows.column = width, column
+        else:
+            rows.row[i] = renumber(&numbering, X, dual.row[i], rows.norm_squared + i)
+    rows.width, rows.column = numbering.width, numbering.column
     return OK
 
 
