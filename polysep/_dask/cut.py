@@ -15,7 +15,7 @@ from polysep._core.bindings.source import cut_values
 from polysep._dask.partitions import Partitions
 from polysep._dask.rows import Rows, rows_to_send
 from polysep._dask.survey import Survey
-from polysep._polynomial.base import Curve, evaluate
+from polysep._polynomial.curve import Curve, evaluate
 
 _MOST_BINS = 1 << 15
 

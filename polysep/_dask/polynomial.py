@@ -19,14 +19,8 @@ from polysep._dask.partitions import Partitions
 from polysep._dask.rows import Rows
 from polysep._dask.sieve import Hinges
 from polysep._dask.survey import Survey, take_survey
-from polysep._polynomial.base import (
-    Curve,
-    check_degree,
-    check_outcome,
-    count_terms,
-    empty_curve,
-    evaluate,
-)
+from polysep._polynomial.base import check_outcome
+from polysep._polynomial.curve import Curve, check_degree, count_terms, empty_curve, evaluate
 from polysep._threads import thread_count
 
 if TYPE_CHECKING:

@@ -2,78 +2,27 @@
 
 from __future__ import annotations
 
-import functools
-import itertools
-import math
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from polysep._core.bindings import polynomial
-from polysep._core.bindings.polynomial import MAX_DEGREE, MAX_TERMS
+from polysep._core.bindings.polynomial import expands_to
 from polysep._errors import warn
 from polysep._estimator import Estimator
 from polysep._parameters import check_choice, check_flag, check_integer, check_number
-from polysep._threads import thread_count
+from polysep._polynomial.curve import (
+    Curve,
+    check_degree,
+    count_terms,
+    expand,
+    is_near_expansion,
+    list_powers,
+)
 
-Curve = tuple[np.ndarray, np.ndarray, np.ndarray]
-Plan = tuple[float, int, np.ndarray | None] | None
+Plan = tuple[float, int, np.ndarray | None] | None  # a descent's rate, steps and history
 
 MAX_HISTORY = 10**8
-_FEW_ITEMS = 4000  # in a table of terms that is not worth counting the cores for
-
-
-def count_terms(columns: int, degree: int) -> int:
-    return math.comb(columns + degree, degree)
-
-
-def check_degree(degree: Any, columns: int) -> int:
-    degree = check_integer("degree", degree, 0, MAX_DEGREE)
-    if (terms := count_terms(columns, degree)) > MAX_TERMS:
-        raise ValueError(
-            f"a polynomial of degree {degree} in {columns} columns has {terms:,} terms, and the "
-            f"limit is {MAX_TERMS:,}: lower the degree, or use fewer columns or an SVM"
-        )
-    return degree
-
-
-def empty_curve(columns: int, degree: int) -> Curve:
-    factors = (columns, degree)
-    return np.empty(factors), np.empty(factors), np.empty((2, count_terms(columns, degree)))
-
-
-def threads_for(table: np.ndarray, curve: Curve, n_jobs: int | None) -> int:
-    if n_jobs is None and len(table) * curve[2].shape[1] < _FEW_ITEMS:
-        return 1
-    return thread_count(n_jobs)
-
-
-def evaluate(curve: Curve, table: np.ndarray, n_jobs: int | None = None) -> np.ndarray:
-    """f(x) for each row, or y − f(x) if the table has y as one more column."""
-    out = np.empty(len(table))
-    if polynomial.evaluate(curve, table, out, threads_for(table, curve, n_jobs)) != "ok":
-        row = np.argmin(np.isfinite(out))
-        raise ValueError(f"row {row} is so far from the training data that the curve overflows")
-    return out
-
-
-def expand(curve: Curve, origin: np.ndarray | None = None) -> np.ndarray | None:
-    """The coefficients of the powers of x − origin, or None if they are not finite."""
-    coef = np.empty(curve[2].shape[1])
-    return coef if polynomial.expand(curve, origin, coef) == "ok" else None
-
-
-def _is_expansion(coef: np.ndarray, curve: Curve) -> bool:
-    expected = expand(curve)
-    if expected is None:
-        return False
-    if coef.tolist() == expected.tolist():
-        return True
-    # A model from another machine may have been rounded differently.
-    nodes, scales, coefficients = curve
-    uncancelled = expand((-abs(nodes), abs(scales), abs(coefficients)))
-    return uncancelled is not None and bool((abs(coef - expected) <= 1e-14 * uncancelled).all())
 
 
 def check_outcome(outcome: dict[str, Any], plan: Plan) -> None:
@@ -92,19 +41,8 @@ def check_outcome(outcome: dict[str, Any], plan: Plan) -> None:
         raise ValueError("the fit overflows float64: rescale the columns, the weights or margin")
 
 
-@functools.lru_cache(maxsize=4)
-def _powers(columns: int, degree: int) -> np.ndarray:
-    factors = itertools.chain.from_iterable(
-        itertools.combinations_with_replacement(range(columns), total)
-        for total in range(degree + 1)
-    )
-    powers = np.array([np.bincount(np.array(term, int), minlength=columns) for term in factors])
-    powers.flags.writeable = False
-    return powers
-
-
 class PolynomialModel(Estimator):
-    """The polynomial is held in Newton's form, as src/fit/polynomial/model.pxd describes."""
+    """Predictions come from the curve in Newton's form, of which ``coef_`` is the expansion."""
 
     _y_columns = 0  # how many of the input's columns are not x
 
@@ -124,7 +62,7 @@ class PolynomialModel(Estimator):
     @property
     def powers_(self) -> np.ndarray:
         """For each item of ``coef_``, the power of each column."""
-        return _powers(*self._check_state()[0].shape)
+        return list_powers(*self._check_state()[0].shape)
 
     def equation(self, latex: bool = False, names: Sequence[str] | None = None) -> str:
         """The curve in the data's units. ``names`` are those of the x columns and then of y."""
@@ -165,6 +103,17 @@ class PolynomialModel(Estimator):
         self.nodes_, self.scales_, self.basis_coef_ = curve
         self.coef_, self.degree_ = coef, self.nodes_.shape[1]
 
+    def _curve(self) -> Curve:
+        """``_check_state``, but quick if the curve is just as a fit leaves it."""
+        try:
+            curve = self.nodes_, self.scales_, self.basis_coef_
+            shape = self.n_features_in_ - self._y_columns, self.degree_
+            if self.nodes_.shape == self.scales_.shape == shape and expands_to(curve, self.coef_):
+                return curve
+        except (AttributeError, BufferError, TypeError, ValueError):
+            pass
+        return self._check_state()
+
     def _check_state(self) -> Curve:
         """The curve, once the fitted attributes are known to agree with each other."""
         self._check_fitted()
@@ -178,7 +127,7 @@ class PolynomialModel(Estimator):
             self._array("basis_coef_", (2, terms)),
         )
         self._array("range_", (2, columns + 1))
-        if not _is_expansion(self._array("coef_", (terms,)), curve):
+        if not is_near_expansion(self._array("coef_", (terms,)), curve):
             raise ValueError("coef_ does not match the fitted curve; it cannot be set by hand")
         return curve
 

@@ -11,14 +11,8 @@ from polysep._checks import as_floats, check_table, check_weights, is_dask
 from polysep._estimator import Classifier, lazy_for_dask
 from polysep._labels import Labels, check_classes
 from polysep._parameters import check_integer, check_number, check_seed
-from polysep._polynomial.base import (
-    Curve,
-    Plan,
-    PolynomialModel,
-    check_degree,
-    check_outcome,
-    evaluate,
-)
+from polysep._polynomial.base import Plan, PolynomialModel, check_outcome
+from polysep._polynomial.curve import Curve, check_degree, evaluate
 from polysep._polynomial.problem import Problem
 from polysep._threads import thread_count
 
@@ -115,7 +109,7 @@ class PolynomialBoundary(PolynomialModel, Classifier):
 
     def boundary(self, x: Any) -> Any:
         """f(x). With several x columns, the last axis of ``x`` runs over them."""
-        curve = self._check_state()
+        curve = self._curve()
         table, shape = self._points(x)
         return evaluate(curve, table, self.n_jobs).reshape(shape)[()]
 
@@ -233,19 +227,24 @@ class PolynomialBoundary(PolynomialModel, Classifier):
         return check_table(values.reshape(-1, columns), name="x", min_rows=0), shape
 
     def _heights(self, X: Any) -> np.ndarray:
-        return evaluate(self._check_state(), self._check_input(X), self.n_jobs)
+        curve = self._curve()
+        self._check_sides()
+        return evaluate(curve, self._check_input(X), self.n_jobs)
 
     def _upper_code(self) -> int:
         return _code_of("above_", getattr(self, "above_", None), self.classes_)
 
     def _check_state(self) -> Curve:
         curve = super()._check_state()
+        self._check_sides()
+        return curve
+
+    def _check_sides(self) -> None:
         classes = getattr(self, "classes_", None)
         if not isinstance(classes, np.ndarray) or classes.shape != (2,) or classes[0] == classes[1]:
             raise ValueError(f"classes_ must be an array of two labels; got {classes!r}")
         self._upper_code()
         check_number("margin_", getattr(self, "margin_", None), 0, ends="[)")
-        return curve
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -7,7 +7,7 @@ from collections import Counter
 
 import numpy as np
 
-from polysep._polynomial.base import Curve, expand
+from polysep._polynomial.curve import Curve, expand
 
 _LEAST_DIGITS, _ALL_DIGITS = 4, 17
 _ROUNDING = 4 * np.finfo(float).eps  # of each term, for a reader who evaluates in float64

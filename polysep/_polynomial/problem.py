@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from polysep._core.bindings import polynomial
-from polysep._polynomial.base import Curve, Plan, empty_curve, threads_for
+from polysep._polynomial.base import Plan
+from polysep._polynomial.curve import Curve, empty_curve, threads_for
 
 
 class Problem(NamedTuple):

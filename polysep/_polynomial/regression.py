@@ -9,13 +9,8 @@ import numpy as np
 from polysep._checks import check_table, check_targets, check_weights, is_dask
 from polysep._core.bindings import polynomial
 from polysep._estimator import Regressor, lazy_for_dask
-from polysep._polynomial.base import (
-    PolynomialModel,
-    check_degree,
-    empty_curve,
-    evaluate,
-    threads_for,
-)
+from polysep._polynomial.base import PolynomialModel
+from polysep._polynomial.curve import check_degree, empty_curve, evaluate, threads_for
 
 
 class PolynomialRegression(PolynomialModel, Regressor):
@@ -75,4 +70,4 @@ class PolynomialRegression(PolynomialModel, Regressor):
     @lazy_for_dask
     def predict(self, X: Any) -> np.ndarray:
         """The polynomial's value for each row."""
-        return evaluate(self._check_state(), self._check_input(X), self.n_jobs)
+        return evaluate(self._curve(), self._check_input(X), self.n_jobs)

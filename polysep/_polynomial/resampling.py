@@ -9,7 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from polysep._folds import stratified_folds
-from polysep._polynomial.base import check_outcome, count_terms, evaluate
+from polysep._polynomial.base import check_outcome
+from polysep._polynomial.curve import count_terms, evaluate
 from polysep._polynomial.problem import Problem
 from polysep._threads import thread_count
 

@@ -1,5 +1,7 @@
 """Fits and evaluates polynomials. A `curve` is the arrays (nodes, scales, coefficients)."""
 
+from libc.string cimport memcmp
+
 cimport polysep._core.fit.polynomial.boundary as boundary
 cimport polysep._core.fit.polynomial.model as model
 cimport polysep._core.fit.polynomial.regression as regression
@@ -9,7 +11,7 @@ from ..fit.polynomial.model cimport Polynomial
 from ..fit.polynomial.regression cimport Regression
 from ..fit.polynomial.sample cimport Data
 from ..runtime.matrix cimport is_sparse
-from ..runtime.status cimport Status
+from ..runtime.status cimport OK, Status
 from ..solvers.descent cimport Descent
 from .bridge cimport Borrowed, Call, doubles_of, indices_of
 
@@ -137,3 +139,15 @@ def expand(curve, origin, out):
         &polynomial, doubles_of(origin, polynomial.columns), doubles_of(out, polynomial.terms, True)
     )
     return Call(1).finish(status)
+
+
+def expands_to(curve, coef):
+    """Whether these are, bit for bit, the coefficients of the powers of x."""
+    cdef Polynomial polynomial = borrow_curve(curve, False)
+    cdef const double* given = doubles_of(coef, polynomial.terms)
+    cdef double[model.MAX_TERMS] found
+    return (
+        given != NULL
+        and model.expand(&polynomial, NULL, found) == OK
+        and memcmp(found, given, polynomial.terms * sizeof(double)) == 0
+    )

@@ -45,6 +45,12 @@ cdef struct PolynomialKernels:
 
     # In the rest, `count` is a multiple of GROUP, and `out` may be one of the inputs.
 
+    # out = coef[0] + (x − nodes[0]) · scales[0] · (coef[1] + (x − nodes[1]) · scales[1] · (...))
+    void (*newton)(
+        const double* coef, const double* nodes, const double* scales, Py_ssize_t degree,
+        const double* x, Py_ssize_t count, double* out,
+    ) noexcept nogil
+
     # out = factor · (x − node) · scale
     void (*multiply)(
         const double* factor, const double* x, double node, double scale, Py_ssize_t count,

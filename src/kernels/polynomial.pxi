@@ -18,7 +18,7 @@ from ..lanes cimport (
     vmax,
     vmin,
 )
-from ..polynomial cimport Points, PolynomialKernels
+from ..polynomial cimport GROUP, Points, PolynomialKernels
 
 
 cdef enum:
@@ -189,6 +189,25 @@ cdef bint well_formed(const Points* points) noexcept nogil:
     return lane_sum(total) == 0
 
 
+cdef void newton(
+    const double* coef, const double* nodes, const double* scales, Py_ssize_t degree,
+    const double* x, Py_ssize_t count, double* out,
+) noexcept nogil:
+    cdef vec[GROUP] f
+    cdef vec factor
+    cdef Py_ssize_t i = 0, j, k
+    while i < count:
+        for k in range(GROUP // LANES):
+            f[k] = splat(coef[degree])
+        for j in range(degree - 1, -1, -1):
+            for k in range(GROUP // LANES):
+                factor = (load(x + i + k * LANES) - splat(nodes[j])) * splat(scales[j])
+                f[k] = f[k] * factor + splat(coef[j])
+        for k in range(GROUP // LANES):
+            store(out + i + k * LANES, f[k])
+        i += GROUP
+
+
 cdef void multiply(
     const double* factor, const double* x, double node, double scale, Py_ssize_t count, double* out
 ) noexcept nogil:
@@ -235,6 +254,6 @@ cdef void widen(const double* values, Py_ssize_t count, double* low, double* hig
 
 
 cdef PolynomialKernels kernels = PolynomialKernels(
-    LANES, horner, hinge_sums, sift, well_formed, multiply, combine, widen
+    LANES, horner, hinge_sums, sift, well_formed, newton, multiply, combine, widen
 )
 register_table(POLYNOMIAL, &kernels)

@@ -283,3 +283,9 @@ def test_many_rows_on_few_levels_of_y_reach_the_optimum(rng, slope, degree):
     z = np.where(X[:, 1] + slope * X[:, 0] + rng.normal(0, 0.7, len(X)) > 1.1, 1, -1)
     model = PolynomialBoundary(degree, margin=0).fit(X, z)
     assert model.loss_ == pytest.approx(optimal_loss(basis(X[:, 0], degree), X[:, 1], z), rel=1e-6)
+
+
+def test_a_class_of_one_wild_row_is_found(rng):
+    X, is_wild = rng.uniform(size=(30, 2)), np.arange(30) == 0
+    X[0, 1] = 1e12
+    assert PolynomialBoundary(5).fit(X, is_wild).score(X, is_wild) == 1

@@ -121,7 +121,7 @@ cdef Status try_without_wild_rows(Fit* fit, Status solved, Arena* arena) noexcep
         status = fit_exactly(fit, &tame, arena)
     if status == CANCELLED or status == NO_MEMORY:
         return status
-    if status == OK and weigh_errors(fit) < CLEARLY_FEWER * errors:
+    if status == OK and (solved != OK or weigh_errors(fit) < CLEARLY_FEWER * errors):
         return OK
     copy_polynomial(&first.curve, &fit.out.curve)
     first.curve = fit.out.curve

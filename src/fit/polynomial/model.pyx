@@ -8,7 +8,7 @@ from ...runtime.matrix cimport dense_item
 from ...runtime.platform cimport shared_swap
 from ...runtime.pool cimport run_tasks, workers_for
 from ...runtime.status cimport CANCELLED, NO_MEMORY, OK, OVERFLOWED
-from ...solvers.linalg cimport dot
+from ...solvers.linalg cimport add_scaled, dot
 from .wide cimport Wide, exact_sum, plus, times
 
 
@@ -107,23 +107,42 @@ cdef struct Evaluation:
     int64_t overflowed
 
 
-cdef void evaluate_block(Evaluation* job, Py_ssize_t first, double* x) noexcept nogil:
-    cdef Matrix table = job.table[0]
-    cdef Py_ssize_t rows = min(job.block_rows, table.rows - first), count = whole_groups(rows)
-    cdef Py_ssize_t columns = job.polynomial.columns, column, i
-    cdef double* f = x + columns * count
-    cdef double* out = job.out + first
-    for column in range(columns):
+cdef inline void read_column(
+    Matrix table, Py_ssize_t first, Py_ssize_t rows, Py_ssize_t column, double* out
+) noexcept nogil:
+    cdef const double* values = <const double*> table.values
+    cdef Py_ssize_t i
+    if table.row_stride == 1 and not table.single:
+        memcpy(out, values + first + column * table.column_stride, rows * sizeof(double))
+    else:
         for i in range(rows):
-            x[column * count + i] = dense_item(&table, first + i, column)
+            out[i] = dense_item(&table, first + i, column)
+
+
+cdef void evaluate_block(Evaluation* job, Py_ssize_t first, double* x) noexcept nogil:
+    cdef const Polynomial* curve = job.polynomial
+    cdef Py_ssize_t rows = min(job.block_rows, job.table.rows - first), count = whole_groups(rows)
+    cdef Py_ssize_t column, i
+    cdef double* f = x + curve.columns * count
+    cdef double* out = job.out + first
+    for column in range(curve.columns):
+        read_column(job.table[0], first, rows, column, x + column * count)
         for i in range(rows, count):
             x[column * count + i] = x[column * count]
-    for i in range(count):
-        f[i] = 1
-    tabulate(&job.basis, x, count, NULL, count, f)
-    polynomial_kernels().combine(job.polynomial.coef, job.basis.count, f, count, f)
-    for i in range(rows):
-        out[i] = dense_item(&table, first + i, columns) - f[i] if table.columns > columns else f[i]
+    if curve.columns == 1:
+        polynomial_kernels().newton(
+            curve.coef, curve.nodes, curve.scales, curve.degree, x, count, f
+        )
+    else:
+        for i in range(count):
+            f[i] = 1
+        tabulate(&job.basis, x, count, NULL, count, f)
+        polynomial_kernels().combine(curve.coef, job.basis.count, f, count, f)
+    if job.table.columns > curve.columns:
+        read_column(job.table[0], first, rows, curve.columns, out)
+        add_scaled(out, -1, f, rows)
+    else:
+        memcpy(out, f, rows * sizeof(double))
 
     # A product with 0 is NaN just where the other factor is not finite.
     if not isfinite(dot(out, ZEROS, rows)):

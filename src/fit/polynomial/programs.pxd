@@ -19,7 +19,6 @@ cdef struct Programs:
     Basis basis
     double* orthonormal
     Mapping u
-    double spread  # the standard deviation of u: 1, unless y has wild values
     int likely_side
     double* curvature
     double* slope
@@ -29,11 +28,11 @@ cdef struct Programs:
 
 
 cdef struct Curve:
-    int side  # the caller's choice: +1 if class 1 is the upper one, and otherwise −1
+    int side  # +1 if class 1 is the upper one, and otherwise −1; only learn_margin changes it
     Polynomial polynomial  # in the units of y; the rest is in those of u
     double margin  # from GAP, one that the curve is sure to have: not positive if classes overlap
     double loss  # Σ weight · h(margin + z (g − u))
-    double objective  # with the ridge only if the margin is learned
+    double objective  # without the ridge
     double ridge
     double size  # the curve's standard deviation over the rows
 
@@ -46,5 +45,14 @@ cdef Status set_up_programs(
 
 cdef Curve new_curve(const Programs* programs, Arena* arena) noexcept nogil
 
-# `margin` is the fixed one, or the widest allowed.
-cdef Status solve(Programs* programs, Form form, double margin, Curve* curve) noexcept nogil
+# The margin is infinite, and the curve meaningless, if y is of no use.
+cdef Status learn_margin(Programs* programs, Curve* curve) noexcept nogil
+
+# The learned problem, with its margin held at this one.
+cdef Status hold_margin(Programs* programs, double margin, Curve* curve) noexcept nogil
+
+# After either, a bound on the gap that a curve of about this size can have.
+cdef double gap_bound(const Curve* curve) noexcept nogil
+
+# FIXED at this margin, or GAP with this as the widest.
+cdef Status solve_linear(Programs* programs, Form form, double margin, Curve* curve) noexcept nogil

@@ -1,4 +1,4 @@
-from libc.math cimport fabs, isfinite, sqrt
+from libc.math cimport INFINITY, fabs, isfinite, sqrt
 from libc.string cimport memset
 
 from ...runtime.arena cimport take_doubles, take_zeroed
@@ -25,9 +25,9 @@ cdef Rows pose(const Programs* programs, Form form, int side, double margin) noe
     cdef Py_ssize_t count = programs.sample.rows
     cdef Rows rows
     rows.sample, rows.basis = programs.sample, &programs.basis
-    rows.orthonormal, rows.u, rows.spread = programs.orthonormal, programs.u, programs.spread
+    rows.orthonormal, rows.u = programs.orthonormal, programs.u
     rows.form, rows.side, rows.margin = form, side, margin
-    rows.limits = 0 if form == FIXED else 1 + min(count // 64, <Py_ssize_t> (2 * sqrt(count)))
+    rows.limits = 1 + min(count // 64, <Py_ssize_t> (2 * sqrt(count))) if form == GAP else 0
     return rows
 
 
@@ -37,21 +37,22 @@ cdef void read_curve(
     cdef Py_ssize_t terms = programs.basis.count, j, k
     cdef const double* g = programs.unknowns
     cdef double* coef = curve.polynomial.coef
-    cdef double v = g[terms] if rows.form == LEARNED else 1, size = dot(g + 1, g + 1, terms - 1)
+    cdef double v = g[terms] if rows.form == LEARNED else 1
     copy_polynomial(programs.polynomial, &curve.polynomial)
     for j in range(terms):
         for k in range(j + 1):
             coef[programs.basis.terms[k].index] += g[j] / v * rows.orthonormal[j * terms + k]
     unmap(&curve.polynomial, programs.u)
-    curve.size = sqrt(size) / v
-    if rows.form == LEARNED:
-        curve.ridge = (MARGIN_RIDGE * v * v + CURVE_RIDGE * size) / 2
-        curve.margin, curve.objective, curve.loss = 1 / v, objective, (objective - curve.ridge) / v
+    curve.size, curve.ridge = sqrt(dot(g + 1, g + 1, terms - 1)) / fabs(v), 0
+    for j in range(terms + (rows.form == LEARNED)):
+        curve.ridge += programs.curvature[j] * g[j] * g[j] / 2
+    curve.objective = objective - curve.ridge
+    if rows.form == GAP:
+        curve.margin, curve.loss = -curve.objective, 0
     else:
-        curve.ridge = SLIGHT_RIDGE * size / 2
-        curve.objective = objective - curve.ridge
-        curve.margin = rows.margin if rows.form == FIXED else -curve.objective
-        curve.loss = curve.objective if rows.form == FIXED else 0
+        curve.margin, curve.loss = rows.margin / fabs(v), curve.objective / fabs(v)
+    if v < 0:
+        curve.side = -curve.side
 
 
 cdef Status minimise(
@@ -63,11 +64,13 @@ cdef Status minimise(
     return source.minimise(source.context, problem, effort.tolerance, out)
 
 
-cdef Status solve(Programs* programs, Form form, double margin, Curve* curve) noexcept nogil:
+cdef Status solve(
+    Programs* programs, Form form, double margin, double ridge, Curve* curve
+) noexcept nogil:
     cdef Rows rows = pose(programs, form, curve.side, margin)
     cdef Py_ssize_t terms = programs.basis.count, j
     for j in range(1, terms):
-        programs.curvature[j] = CURVE_RIDGE if form == LEARNED else SLIGHT_RIDGE
+        programs.curvature[j] = ridge
     programs.curvature[terms] = MARGIN_RIDGE if form == LEARNED else 0
     cdef HingeSum problem = HingeSum(
         rows.sample.rows + rows.limits, terms + (form != FIXED), fill_rows, &rows,
@@ -78,13 +81,31 @@ cdef Status solve(Programs* programs, Form form, double margin, Curve* curve) no
     cdef Optimum optimum = Optimum(programs.unknowns, NULL, 0, 0)
     cdef Effort effort = Effort(TOLERANCE, -1, False)
     cdef Status status = minimise(programs, &problem, effort, &optimum)
-    if status == STALLED and form == LEARNED:
+    if status == STALLED and ridge > SLIGHT_RIDGE:
         effort.tolerance = LOOSE_TOLERANCE
         status = minimise(programs, &problem, effort, &optimum)
     programs.iterations += optimum.iterations
     if has_result(status):
         read_curve(programs, &rows, optimum.objective, curve)
     return status
+
+
+cdef Status learn_margin(Programs* programs, Curve* curve) noexcept nogil:
+    return solve(programs, LEARNED, 1, CURVE_RIDGE, curve)
+
+
+cdef Status hold_margin(Programs* programs, double margin, Curve* curve) noexcept nogil:
+    return solve(programs, FIXED, margin, CURVE_RIDGE / margin, curve)
+
+
+cdef double gap_bound(const Curve* curve) noexcept nogil:
+    # Weigh a separating curve's gaps by the learned multipliers, which add up to at least the loss.
+    cdef double ridge = MARGIN_RIDGE + CURVE_RIDGE * curve.size * curve.size
+    return ridge / curve.loss if curve.loss > 0 else INFINITY
+
+
+cdef Status solve_linear(Programs* programs, Form form, double margin, Curve* curve) noexcept nogil:
+    return solve(programs, form, margin, SLIGHT_RIDGE, curve)
 
 
 cdef Status invert(
@@ -145,7 +166,7 @@ cdef Status set_up_programs(
     if not isfinite(programs.u.scale):
         return OVERFLOWED
     programs.slope[terms] = -1
-    programs.spread = stretch_for_wild_values(sample, &programs.u)
+    stretch_for_wild_values(sample, &programs.u)
     return invert(&factor, terms, programs.orthonormal, control)
 
 

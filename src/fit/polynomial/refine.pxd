@@ -9,4 +9,6 @@ from .programs cimport Curve, Programs
 from .rows cimport Form
 
 
-cdef Status solve_linear(Programs* programs, Form form, double margin, Curve* curve) noexcept nogil
+cdef Status solve_and_refine(
+    Programs* programs, Form form, double margin, Curve* curve
+) noexcept nogil

@@ -4,7 +4,7 @@ from ...runtime.arena cimport Arena, close_arena, new_arena, take_doubles, take_
 from ...runtime.matrix cimport Matrix
 from ...runtime.status cimport CANCELLED, NO_MEMORY, OK, has_result
 from .model cimport Polynomial, copy_polynomial, evaluate, new_polynomial
-from .programs cimport new_curve, set_up_programs, solve
+from .programs cimport new_curve, set_up_programs, solve_linear
 from .rows cimport FIXED, GAP
 from .sample cimport Sample, as_matrix
 
@@ -43,7 +43,7 @@ cdef Status set_up_near(
         near.weights[row] = nearness[row] * nearness[row]
         near.total_weight += near.weights[row]
     status = set_up_programs(&near, nearness, nodes, out, arena, programs.control)
-    out.sample, out.u, out.spread = programs.sample, programs.u, programs.spread
+    out.sample, out.u = programs.sample, programs.u
     return status
 
 
@@ -56,14 +56,16 @@ cdef Status solve_near(
     cdef Status status = set_up_near(programs, curve, &nodes, &near, &arena)
     if status == OK:
         out.side = curve.side
-        status = solve(&near, form, margin, out)
+        status = solve_linear(&near, form, margin, out)
         programs.iterations += near.iterations
     close_arena(&arena)
     return status
 
 
-cdef Status solve_linear(Programs* programs, Form form, double margin, Curve* curve) noexcept nogil:
-    cdef Status status = solve(programs, form, margin, curve), again = OK
+cdef Status solve_and_refine(
+    Programs* programs, Form form, double margin, Curve* curve
+) noexcept nogil:
+    cdef Status status = solve_linear(programs, form, margin, curve), again = OK
     if not has_result(status) or (status == OK and not is_hindered(form, curve)):
         return status
     cdef Arena arena = new_arena()

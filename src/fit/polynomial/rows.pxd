@@ -2,13 +2,13 @@
 # curve in an orthonormal basis, z is +1 for the upper class and −1 otherwise, and h(t) = max(0, t).
 #
 #     fixed margin m    Σ weight · h(m + z (g − u))
-#     learned margin    Σ weight · h(1 + z (g − v u)),  v ≥ 1 / widest
+#     learned margin    Σ weight · h(1 + z (g − v u))
 #     widest gap γ      Σ h(γ + z (g − u)) − γ,  γ ≤ widest
 #
-# The learned curve is g / v, with margin 1 / v. In the last problem the hinges are an exact
+# The learned curve is g / v, with margin 1 / |v|. In the last problem the hinges are an exact
 # penalty, because each class's multipliers add up to ½.
 #
-# The unknowns are g and then v or γ. An exact penalty holds that one to its limit, and is shared
+# The unknowns are g and then v or γ. Another exact penalty holds γ to its limit, and is shared
 # among rows that follow the sample's, so that a subset of all the rows has its part of it.
 
 from .model cimport Basis
@@ -27,7 +27,6 @@ cdef struct Rows:
     const Basis* basis
     const double* orthonormal  # row j holds the coefficients of the j-th orthonormal function
     Mapping u
-    double spread  # of u
     Form form
     int side  # +1 if class 1 is the upper one, and otherwise −1
     double margin  # the fixed one, or the widest allowed

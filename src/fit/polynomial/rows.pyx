@@ -10,11 +10,7 @@ cdef void write_limit(const Rows* problem, double* row) noexcept nogil:
     for j in range(terms):
         row[j * PANEL] = 0
     row += terms * PANEL
-    if problem.form == LEARNED:  # the loss's slope in v is at most Σ weight · |u|
-        row[0], row[PANEL] = 1, 1 / problem.margin
-        row[2 * PANEL] = 2 * problem.spread * problem.sample.total_weight / problem.limits
-    else:
-        row[0], row[PANEL], row[2 * PANEL] = -1, -problem.margin, 2.0 / problem.limits
+    row[0], row[PANEL], row[2 * PANEL] = -1, -problem.margin, 2.0 / problem.limits
 
 
 cdef void fill_rows(

@@ -29,5 +29,6 @@ cdef Status set_up_search(
 # The curve of least loss; of those that have none, the one with the widest gap.
 cdef Status find_curve(Search* search) noexcept nogil
 
-# Only as far as the upper class. If asked, says whether the other is far worse.
+# For a fixed margin, and only as far as the upper class.
+# If asked, says whether the other is far worse.
 cdef Status find_side(Search* search, bint* is_clear) noexcept nogil

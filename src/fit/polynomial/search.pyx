@@ -1,22 +1,26 @@
 from libc.math cimport INFINITY, isfinite
 
 from ...runtime.status cimport CANCELLED, NO_MEMORY, OK, OVERFLOWED, has_result
-from .programs cimport new_curve, set_up_programs, solve
-from .refine cimport solve_linear
-from .rows cimport FIXED, GAP, LEARNED
+from .programs cimport (
+    gap_bound,
+    hold_margin,
+    learn_margin,
+    new_curve,
+    set_up_programs,
+    solve_linear,
+)
+from .refine cimport solve_and_refine
+from .rows cimport FIXED, GAP
 
 
 # Lengths, in standard deviations of y
 cdef double WIDEST = 4  # without a limit, the margin is infinite wherever x alone decides
+cdef double ENDLESS = 1e4  # a learned margin whose side the solver's error could decide
 cdef double STEEP = 1000  # the size of a curve that is as good as a vertical line
 cdef double NARROW = 0.04  # the gap that such a curve makes do with
 cdef double LEAST_GAP = 1e-10
 
 cdef double UNSURE = 1e-7  # a length, or a share of an optimum, within the solver's own error
-
-
-cdef inline bint is_capped(const Curve* curve) noexcept nogil:
-    return curve.margin > 0.9999 * WIDEST
 
 
 cdef inline bint is_lossless(const Search* search, const Curve* curve) noexcept nogil:
@@ -42,12 +46,12 @@ cdef Status set_up_search(
 
 cdef Status solve_side(Search* search, int side, Curve* curve) noexcept nogil:
     cdef double margin = search.margin * search.programs.u.scale
+    cdef Status status = OVERFLOWED
     curve.side = side
     if search.margin == AUTO:
-        return solve(&search.programs, LEARNED, WIDEST, curve)
-    if not isfinite(margin * margin):
-        return OVERFLOWED
-    cdef Status status = solve_linear(&search.programs, FIXED, margin, curve)
+        status = hold_margin(&search.programs, WIDEST, curve)
+    elif isfinite(margin * margin):
+        status = solve_and_refine(&search.programs, FIXED, margin, curve)
     return OK if has_result(status) and is_lossless(search, curve) else status  # none is lower
 
 
@@ -58,37 +62,40 @@ cdef double least_loss(Search* search, int side, double margin, double rows) noe
     if 2 * rows > first.rows or first.source != NULL:
         return 0
     first.rows, part.sample, search.spare.side = <Py_ssize_t> rows, &first, side
-    cdef Status status = solve(&part, FIXED, margin, &search.spare)
+    cdef Status status = solve_linear(&part, FIXED, margin, &search.spare)
     search.programs.iterations = part.iterations
     return search.spare.loss if status == OK else 0
 
 
-cdef bint is_plainly_worse(Search* search, int side) noexcept nogil:
+cdef bint is_other_side_far_worse(Search* search) noexcept nogil:
     """On the wrong side of classes that y tells apart, a few rows cost more than all do now."""
     cdef const Sample* sample = search.programs.sample
     cdef double loss = search.best.loss, mean_weight = sample.total_weight / sample.rows
     cdef double rows = 6 * search.programs.basis.count + 5 * loss / mean_weight
-    return least_loss(search, side, search.best.margin, rows) > 1.2 * loss
+    return least_loss(search, -search.best.side, search.best.margin, rows) > 1.2 * loss
+
+
+cdef inline int first_side(const Search* search) noexcept nogil:
+    return search.programs.likely_side if search.above == AUTO else 2 * search.above - 1
+
+
+cdef Status try_other_side(Search* search, Status status) noexcept nogil:
+    cdef Status other = solve_side(search, -search.best.side, &search.spare)
+    if not has_result(other):
+        return other
+    if search.spare.objective >= search.best.objective * (1 - UNSURE):
+        return status
+    take_spare(search)
+    return other
 
 
 cdef Status find_side(Search* search, bint* is_clear) noexcept nogil:
-    cdef int side = search.programs.likely_side if search.above == AUTO else 2 * search.above - 1
-    cdef Status status = solve_side(search, side, &search.best)
+    cdef Status status = solve_side(search, first_side(search), &search.best)
     if not has_result(status) or search.above != AUTO:
         return status
-    if search.margin == AUTO:
-        # The learned problem is convex across both sides, so an optimum within its limit is final.
-        if not is_capped(&search.best):
-            return status
-    elif is_clear == NULL:
-        if is_lossless(search, &search.best) or is_plainly_worse(search, -side):
-            return status
-    cdef Status other = solve_side(search, -side, &search.spare)
-    if not has_result(other):
-        return other
-    if search.spare.objective < search.best.objective * (1 - UNSURE):
-        take_spare(search)
-        status = other
+    if is_clear == NULL and (is_lossless(search, &search.best) or is_other_side_far_worse(search)):
+        return status
+    status = try_other_side(search, status)
     if is_clear != NULL:
         is_clear[0] = (
             search.spare.loss > 3 * search.best.loss + search.programs.sample.total_weight / 50
@@ -96,16 +103,32 @@ cdef Status find_side(Search* search, bint* is_clear) noexcept nogil:
     return status
 
 
+cdef Status find_margin(Search* search) noexcept nogil:
+    """Learns the margin and the side together, and past the limit solves again at the limit."""
+    cdef Curve* best = &search.best
+    best.side = first_side(search)
+    cdef Status status = learn_margin(&search.programs, best)
+    cdef bint has_side = best.margin < ENDLESS and (
+        search.above == AUTO or best.side == first_side(search)
+    )
+    if not has_result(status) or (has_side and best.margin < WIDEST):
+        return status
+    status = solve_side(search, best.side if has_side else first_side(search), best)
+    if has_side or search.above != AUTO or not has_result(status) or is_lossless(search, best):
+        return status
+    return try_other_side(search, status)
+
+
 cdef bint may_widen(Search* search) noexcept nogil:
     cdef const Curve* curve = &search.best
     if search.margin != AUTO:
         return is_lossless(search, curve)
-    if is_capped(curve) and is_lossless(search, curve):
+    if curve.margin == WIDEST and is_lossless(search, curve):
         return False
-    # Weighing a separating curve's gaps by the learned multipliers bounds them by this.
-    if 2 * curve.ridge * curve.margin * curve.margin < 10 * UNSURE * curve.loss:
-        return False
-    return least_loss(search, curve.side, 0, 50 * search.programs.basis.count) < NARROW
+    return (
+        gap_bound(curve) >= 10 * UNSURE
+        and least_loss(search, curve.side, 0, 50 * search.programs.basis.count) < NARROW
+    )
 
 
 cdef Status flatten(Search* search, double gap) noexcept nogil:
@@ -118,7 +141,7 @@ cdef Status flatten(Search* search, double gap) noexcept nogil:
     cdef Status status
     for turn in range(2 if search.above == AUTO else 1):
         search.spare.side = -side if turn else side
-        status = solve(&search.programs, GAP, gap, &search.spare)
+        status = solve_linear(&search.programs, GAP, gap, &search.spare)
         if is_fatal(status):
             return status
         if has_result(status) and search.spare.margin > 0.9 * gap and search.spare.size < smallest:
@@ -128,21 +151,22 @@ cdef Status flatten(Search* search, double gap) noexcept nogil:
 
 
 cdef Status find_curve(Search* search) noexcept nogil:
-    cdef Status status = find_side(search, NULL), widened
+    cdef Status widened
+    cdef Status status = find_margin(search) if search.margin == AUTO else find_side(search, NULL)
     if not has_result(status):
         return status
     cdef double least = 0 if search.margin == AUTO else search.best.margin
     cdef double widest = max(WIDEST, 2 * least)
     if may_widen(search):
         search.spare.side = search.best.side
-        widened = solve_linear(&search.programs, GAP, widest, &search.spare)
+        widened = solve_and_refine(&search.programs, GAP, widest, &search.spare)
         if is_fatal(widened):
             return widened
         if has_result(widened) and search.spare.margin > least + LEAST_GAP:
             take_spare(search)
             status = OK
 
-    search.capped = search.margin == AUTO and is_capped(&search.best)
+    search.capped = search.margin == AUTO and search.best.margin > 0.9999 * WIDEST
     if search.capped:
         search.best.margin = WIDEST
     if (

@@ -9,5 +9,5 @@ from .sample cimport Sample
 cdef bint fence_off_wild_values(const Sample* sample, double* fence) noexcept nogil
 
 # Wild values of y can squeeze the rest of the standardised u so tightly that the ridge decides.
-# Then u is centred on the rest and stretched. Returns the standard deviation that u has now.
-cdef double stretch_for_wild_values(const Sample* sample, Mapping* u) noexcept nogil
+# Then u is centred on the rest and stretched.
+cdef void stretch_for_wild_values(const Sample* sample, Mapping* u) noexcept nogil

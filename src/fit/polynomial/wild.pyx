@@ -53,7 +53,7 @@ cdef bint fence_off_wild_values(const Sample* sample, double* fence) noexcept no
     return pull > TELLING_PULL * sample.total_weight
 
 
-cdef double stretch_for_wild_values(const Sample* sample, Mapping* u) noexcept nogil:
+cdef void stretch_for_wild_values(const Sample* sample, Mapping* u) noexcept nogil:
     cdef double total = 0, mean = 0, squares = 0, value, weight, step
     cdef Span seen = Span(INFINITY, -INFINITY)
     cdef Py_ssize_t row
@@ -63,12 +63,9 @@ cdef double stretch_for_wild_values(const Sample* sample, Mapping* u) noexcept n
             continue
         seen = Span(min(seen.low, value), max(seen.high, value))
         if seen.high - seen.low > 30 * SQUEEZED:  # ordinary data leave here, after a few rows
-            return 1
+            return
         total, step = total + weight, value - mean
         mean += step * weight / total
         squares += weight * step * (value - mean)
-    if seen.high <= seen.low or squares >= SQUEEZED * SQUEEZED * total:
-        return 1
-    cdef double stretch = SQUEEZED / sqrt(squares / total)
-    u[0] = Mapping(u.node + mean / u.scale, u.scale * stretch)
-    return stretch
+    if seen.high > seen.low and squares < SQUEEZED * SQUEEZED * total:
+        u[0] = Mapping(u.node + mean / u.scale, u.scale * SQUEEZED / sqrt(squares / total))
