@@ -161,9 +161,7 @@ class Estimator:
             target_tags=TargetTags(required=kind in ("classifier", "regressor")),
             classifier_tags=ClassifierTags() if kind == "classifier" else None,
             regressor_tags=RegressorTags() if kind == "regressor" else None,
-            input_tags=InputTags(
-                sparse=self._accepts_sparse, n_jobs=self.__dict__.get("n_jobs", 1)
-            ),
+            input_tags=InputTags(sparse=self._accepts_sparse),
         )
 
     def get_metadata_routing(self) -> Any:

@@ -29,10 +29,11 @@ SHAPES = {
     "batched blocks": (900, 150, 1.0),
     "sparse panels": (1700, 120, 0.1),
     "inverted": (1000, 3000, 0.015),
+    "slabs of columns": (70, 2500, 1.0),
 }
 
 
-@pytest.mark.parametrize("cache_size", [200, 1, 0.01])
+@pytest.mark.parametrize("cache_size", [200, 8, 1, 0.01])
 @pytest.mark.parametrize("shape", SHAPES)
 def test_each_way_of_reaching_the_kernel(rng, shape, cache_size):
     X, y = noisy(rng, *SHAPES[shape])

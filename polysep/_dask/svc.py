@@ -60,7 +60,7 @@ def fit_svc(model: BaseSVC, X: Any, y: Any, sample_weight: Any) -> None:
     if fitted.status != "ok":
         problem.complain(fitted._replace(support=numbers))
     problem.X = rows.table
-    model._finish_classes(X, problem, fitted, survey.labels, None)
+    model._finish_classes(X, problem, fitted, survey.labels)
     total = sum(parts.lengths)
     model.shape_fit_ = total, parts.columns
     # Assigning the attribute would count as the user's edit, and discard the solver's own w.

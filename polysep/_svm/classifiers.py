@@ -50,17 +50,14 @@ class BaseSVC(BaseSVM, Classifier):
         labels = check_classes(y, table.shape[0], sample_weight, self.class_weight)
         problem = self._class_problem(table, labels, sample_weight)
         fitted = problem.solve(self._start(problem))
-        self._finish_classes(X, problem, fitted, labels, sample_weight)
+        self._finish_classes(X, problem, fitted, labels)
         return self
 
-    def _finish_classes(
-        self, X: Any, problem: Problem, fitted: Fitted, labels: Labels, weight: np.ndarray | None
-    ) -> None:
+    def _finish_classes(self, X: Any, problem: Problem, fitted: Fitted, labels: Labels) -> None:
         if _wants_probability(self):
             from polysep._svm.probability import calibrate
 
-            seed = check_seed(self.random_state)
-            self.probA_, self.probB_ = calibrate(problem, fitted, weight, seed)
+            self.probA_, self.probB_ = calibrate(problem, fitted, check_seed(self.random_state))
         else:
             self.probA_, self.probB_ = np.empty(0), np.empty(0)
         self.classes_, self.class_weight_ = labels.classes, labels.class_weight

@@ -99,11 +99,11 @@ class Climb:
         self, grid: Grid, gamma: Any, split: Split, share: Share, matrix: SharedMatrix | None
     ) -> None:
         self.grid = grid
-        self.weight, test = weigh_fold(split, grid.weight, len(grid.y))
+        weight, test = weigh_fold(split, grid.weight, len(grid.y))
         self.machine = clone(grid.machine).set_params(gamma=gamma, n_jobs=share["threads"])
         if callable(self.machine.kernel):
             self.machine.kernel = "precomputed"
-        self.labels, self.problem = grid.pose(self.machine, self.weight)
+        self.labels, self.problem = grid.pose(self.machine, weight)
         self.problem.settings |= share
         if matrix:
             self.problem.X = matrix.take(self.problem.settings["kernel"], share["threads"])
@@ -132,7 +132,7 @@ class Climb:
             right = self.labels.classes[winners] == self.truth
             return scorer.of_hits(right, self.truth, self.test_weight)
         model = clone(self.machine).set_params(C=C)
-        model._finish_classes(problem.X, problem, fitted, self.labels, self.weight)
+        model._finish_classes(problem.X, problem, fitted, self.labels)
         if isinstance(problem.X, CalledMatrix):
             model._callable = problem.X.kernel, problem.X.training
         rows = self.rows.X if isinstance(self.rows, CalledMatrix) else self.rows

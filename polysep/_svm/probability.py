@@ -16,9 +16,7 @@ from polysep._svm.shared import with_matrix, worth_sharing
 FOLDS = 5
 
 
-def calibrate(
-    problem: Problem, whole: Fitted, sample_weight: np.ndarray | None, seed: int
-) -> tuple[np.ndarray, np.ndarray]:
+def calibrate(problem: Problem, whole: Fitted, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """The slope and offset of each pair's sigmoid. ``whole`` is the fit to every row."""
     settings = problem.settings
     if settings["formulation"] == "c_svc" and worth_sharing(problem, settings["C"]):
@@ -49,8 +47,7 @@ def calibrate(
         ).T
 
     run_all(hold_out, range(folds.max() + 1), problem, FOLDS)
-    counted = np.ones(len(rows)) if sample_weight is None else sample_weight[rows]
-    return sigmoids(values, counts, counted, settings["threads"])
+    return sigmoids(values, counts, weight[rows], settings["threads"])
 
 
 def _fit_fold(rest: Problem, whole: Fitted) -> Fitted:

@@ -20,8 +20,15 @@ cdef Status make_ready(Points* points, bint single, Arena* arena, Control* contr
 # About how many cycles one kernel value takes.
 cdef double cycles_per_value(const Points* points, bint single) noexcept nogil
 
-# out += weight · (row − centre)
-cdef void add_point(const Points* points, Py_ssize_t row, double weight, double* out) noexcept nogil
+# out = Σ weights[k] · (rows[k] − centre)
+cdef Status weigh_points(
+    const Points* points,
+    const Py_ssize_t* rows,
+    const double* weights,
+    Py_ssize_t count,
+    double* out,
+    Control* control,
+) noexcept nogil
 
 # K(x, x) in float64.
 cdef double diagonal_value(const Points* points, Py_ssize_t row) noexcept nogil

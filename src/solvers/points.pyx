@@ -1,4 +1,5 @@
 from libc.math cimport pow, tanh
+from libc.string cimport memset
 
 from ..kernels.function cimport LINEAR, POLY, PRECOMPUTED, RBF
 from ..kernels.tiles cimport TileKernels, get_item, tile_kernels
@@ -10,6 +11,7 @@ from ..runtime.status cimport CANCELLED, NO_MEMORY, OK
 
 cdef enum:
     CENTRE_SAMPLE = 64
+    WEIGHED_COLUMNS = 1024
 
 
 cdef const double* sample_centre(const Matrix* matrix, Arena* arena) noexcept nogil:
@@ -103,20 +105,50 @@ cdef inline double centred_item(
     return value if points.centre == NULL else value - points.centre[column]
 
 
-cdef void add_point(
-    const Points* points, Py_ssize_t row, double weight, double* out
+cdef struct Weighing:
+    const Points* points
+    const Py_ssize_t* rows
+    const double* weights
+    Py_ssize_t count
+    double* out
+    Py_ssize_t task_columns
+
+
+cdef void weigh_task(void* context, Py_ssize_t task, int _worker) noexcept nogil:
+    cdef Weighing job = (<Weighing*> context)[0]
+    cdef Matrix X = job.points.matrix[0]
+    cdef const double* centre = job.points.centre
+    cdef Py_ssize_t first = task * job.task_columns, k, j, row, passed
+    cdef Py_ssize_t stop = min(first + job.task_columns, X.columns)
+    cdef double weight
+    memset(job.out + first, 0, (stop - first) * sizeof(double))
+    for k in range(job.count):
+        row, weight, passed = job.rows[k], job.weights[k], 0
+        if is_sparse(&X) and centre == NULL:
+            for j in range(X.starts[row], X.starts[row + 1]):
+                job.out[X.indices[j]] += weight * (<const double*> X.values)[j]
+        elif is_sparse(&X) or centre == NULL:
+            for j in range(first, stop):
+                job.out[j] += weight * centred_item(job.points, row, j, &passed)
+        else:
+            for j in range(first, stop):
+                job.out[j] += weight * (dense_item(&X, row, j) - centre[j])
+
+
+cdef Status weigh_points(
+    const Points* points,
+    const Py_ssize_t* rows,
+    const double* weights,
+    Py_ssize_t count,
+    double* out,
+    Control* control,
 ) noexcept nogil:
-    cdef const Matrix* matrix = points.matrix
-    cdef Py_ssize_t passed = 0, j
-    if is_sparse(matrix) and points.centre == NULL:
-        for j in range(matrix.starts[row], matrix.starts[row + 1]):
-            out[matrix.indices[j]] += weight * (<const double*> matrix.values)[j]
-    elif points.centre != NULL and not is_sparse(matrix):
-        for j in range(matrix.columns):
-            out[j] += weight * (dense_item(matrix, row, j) - points.centre[j])
-    else:
-        for j in range(matrix.columns):
-            out[j] += weight * centred_item(points, row, j, &passed)
+    cdef Py_ssize_t columns = points.matrix.columns
+    cdef Py_ssize_t span = max(columns, 1) if is_sparse(points.matrix) else WEIGHED_COLUMNS
+    cdef Weighing job = Weighing(points, rows, weights, count, out, span)
+    cdef Py_ssize_t tasks = (columns + span - 1) // span
+    cdef int workers = workers_for(control, tasks, <double> count * columns)
+    return OK if run_tasks(control, workers, weigh_task, &job, tasks) else CANCELLED
 
 
 cdef double diagonal_value(const Points* points, Py_ssize_t row) noexcept nogil:

@@ -131,3 +131,21 @@ def test_probabilities_must_be_asked_for(sample):
     assert not hasattr(model, "predict_proba")
     with pytest.raises(NotFittedError, match="probability=False"):
         model.set_params(probability=True).predict_proba(X)
+
+
+def test_class_weight_still_favours_the_rare_class(rng):
+    y = rng.random(1500) < 0.04
+    X = rng.normal(size=(1500, 2)) + y[:, None]
+    model = SVC(class_weight="balanced", probability=True).fit(X, y)
+    voted = sklearn.svm.SVC(class_weight="balanced").fit(X, y).predict(X)
+    assert model.predict(X)[y].mean() >= voted[y].mean() - 0.15 > 0.5
+    by_rows = SVC(probability=True, gamma=model._gamma).fit(X, y, model.class_weight_[1 * y])
+    assert_allclose(model.predict_proba(X), by_rows.predict_proba(X), atol=1e-6)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_folds_on_a_shared_matrix_give_the_same_probabilities(classes, rng):
+    X = rng.normal(size=(450, 80)) + 1e6
+    y = np.digitize(X[:, :9].sum(axis=1) - 9e6, [-1, 1][: classes - 1])
+    shared, apart = (SVC(probability=True, cache_size=size).fit(X, y) for size in (200, 1))
+    assert_allclose(shared.predict_proba(X), apart.predict_proba(X), atol=2e-3)

@@ -1,39 +1,49 @@
 from libc.math cimport sqrt
 from libc.stdint cimport int64_t
-from libc.string cimport memset
 
 from ...kernels.function cimport LINEAR
+from ...runtime.arena cimport Arena, close_arena, new_arena, take_doubles, take_indices
 from ...runtime.matrix cimport Matrix
-from ...runtime.status cimport ITERATION_LIMIT, OK, STALLED, UNSUPPORTED, has_result
+from ...runtime.status cimport ITERATION_LIMIT, NO_MEMORY, OK, STALLED, UNSUPPORTED, has_result
 from ...solvers.coordinate.coordinate cimport solve_coordinate
 from ...solvers.decomposition.checked cimport certify_afresh, solve_by_decomposition
 from ...solvers.linalg cimport dot
-from ...solvers.points cimport add_point
+from ...solvers.points cimport weigh_points
 from .choice cimport coordinate_patience, second_solver
 from .factor cimport solve_with_factor
 from .features cimport feature_count, solve_with_features
 from .svm_types cimport COORDINATE, EXTERNAL, INTERIOR, SMO
 
 
-cdef void find_weights(Attempt* attempt) noexcept nogil:
+cdef Status find_weights(Attempt* attempt, Arena* arena) noexcept nogil:
     """w from the multipliers, for the linear kernel. The bias moves back from the centre."""
     cdef const Points* source = attempt.source
     cdef const Dual* dual = attempt.dual
-    cdef Py_ssize_t row, i
-    if attempt.coef == NULL:
-        return
-    memset(attempt.coef, 0, source.matrix.columns * sizeof(double))
+    cdef Py_ssize_t* rows = take_indices(arena, dual.size)
+    cdef double* weights = take_doubles(arena, dual.size)
+    cdef Py_ssize_t count = 0, i
+    if arena.failed:
+        return NO_MEMORY
     for i in range(dual.size):
-        if dual.beta[i] != 0:
-            row = dual.row[i] if attempt.source_rows == NULL else attempt.source_rows[dual.row[i]]
-            add_point(source, row, dual.beta[i], attempt.coef)
-    for i in range(0 if source.centre == NULL else 2):
-        attempt.certificate.bias[i] -= dot(attempt.coef, source.centre, source.matrix.columns)
+        rows[count] = attempt.source_rows[dual.row[i]] if attempt.source_rows else dual.row[i]
+        weights[count] = dual.beta[i]
+        count += dual.beta[i] != 0
+    cdef Status status = weigh_points(source, rows, weights, count, attempt.coef, attempt.control)
+    cdef double shift = 0
+    if source.centre != NULL:
+        shift = dot(attempt.coef, source.centre, source.matrix.columns)
+    attempt.certificate.bias[0] -= shift
+    attempt.certificate.bias[1] -= shift
+    return status
 
 
 cdef Status accept(Attempt* attempt, Status claimed) noexcept nogil:
     """Judges multipliers that have been through the float64 check."""
-    find_weights(attempt)
+    cdef Arena arena = new_arena()
+    cdef Status status = OK if attempt.coef == NULL else find_weights(attempt, &arena)
+    close_arena(&arena)
+    if status != OK:
+        return status
     if attempt.certificate.violation <= attempt.limits.tol:
         return OK
     return ITERATION_LIMIT if claimed == ITERATION_LIMIT else STALLED
@@ -108,7 +118,7 @@ cdef Status run_rescue(Attempt* attempt, double rank) noexcept nogil:
 cdef Status run_smo_and_rescue(Attempt* attempt) noexcept nogil:
     """SMO's cost cannot be foreseen, and the rescue's grows with the square of a rank. So they take
     turns, each allowed about the work that the other has had."""
-    cdef int64_t size = attempt.dual.size, patience = 20 * size + 4000
+    cdef int64_t size = attempt.dual.size, patience = 20 * size + (200 if attempt.is_tiny else 4000)
     cdef int64_t most = max(1000 * size, 30_000_000 if size > 1000 else 3_000_000)
     cdef Status status
     cdef int turn = 0

@@ -1,3 +1,4 @@
+from libc.math cimport INFINITY
 from libc.string cimport memset
 
 from ...kernels.function cimport LINEAR, PRECOMPUTED
@@ -140,9 +141,10 @@ cdef void open_model(
     model.certificates = <Certificate*> take_zeroed(arena, pairs, sizeof(Certificate))
     model.solvers = <SolverKind*> take(arena, pairs, sizeof(SolverKind))
     # For wide sparse rows and many pairs, every w in full would dwarf the input.
-    if settings.kernel.kind == LINEAR and not (
-        is_sparse(data.X) and <double> pairs * columns > 4e6 + 4 * data.X.starts[data.X.rows]
-    ):
+    cdef double most = INFINITY
+    if is_sparse(data.X):
+        most = (4e6 if pairs == 1 else 2e5) + 10.0 * data.X.starts[data.X.rows]
+    if settings.kernel.kind == LINEAR and <double> pairs * columns <= most:
         model.expansion.coef = take_doubles(arena, pairs * columns)
 
 

@@ -219,6 +219,7 @@ cdef Status take_steps(Search* search, Goal* goal) noexcept nogil:
     cdef const void* rising = search.lanes.diagonal  # any finite row serves for a step of zero
     cdef const void* falling = rising
     cdef int64_t most = min(goal.steps_left, 40 * <int64_t> search.size), taken
+    cdef int64_t pause = 63 if search.size <= 128 else 255  # a mask: how often to try Newton
     cdef double step = 0, tol = goal.tol, violation, credit = 0
     cdef Status status
     cdef Pair* pair
@@ -242,7 +243,7 @@ cdef Status take_steps(Search* search, Goal* goal) noexcept nogil:
         step = move_pair(search, best, rising, falling)
         goal.steps_left -= 1
         credit += search.size + 350
-        if taken % 256 == 255:
+        if taken & pause == pause:
             update_residuals(search, rising, falling, step)
             step = 0
             status = CANCELLED if should_stop(search.rows.control) else try_newton(search, &credit)
