@@ -19,6 +19,10 @@ def pytest_addoption(parser):
     parser.addoption("--budget", type=float, default=0.3, help="seconds of repeats for each side")
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "brief: one of very many cells, on a share of the budget")
+
+
 @pytest.fixture(scope="session")
 def data_dir():
     if not os.environ.get("POLYSEP_DATA"):
@@ -51,6 +55,8 @@ def race(benchmark, request):
     Returns our result and the peers' by name.
     """
     budget = request.config.getoption("--budget")
+    if request.node.get_closest_marker("brief"):
+        budget /= 15
 
     def run(job, ours, peers, target, check, group="", capped=None, patience=None, variants=None):
         time.sleep(budget / 3)  # the peers' threads keep spinning for a while
@@ -59,7 +65,7 @@ def race(benchmark, request):
         rivals = {name: best_run(call, budget) for name, call in peers.items()}
         for name, call in (capped or {}).items():
             limits = [rival.seconds for rival in rivals.values()]
-            rivals[name] = capped_run(call, min(limits or [patience * timing.seconds]))
+            rivals[name] = capped_run(call, min(limits or [max(patience * timing.seconds, 1.0)]))
         results = {name: each.result for name, each in rivals.items() if each.result is not None}
         notes = {name: check(timing.result, result) for name, result in results.items()}
         peer = min(rivals, key=lambda name: rivals[name].seconds)

@@ -24,10 +24,12 @@ TITLES = {
     "test_command_line": "Command line",
     "test_embedding": "Embedding",
     "test_dask": "Dask",
-    "test_sweep": "Sweep over generated data",
+    "test_sweep": "Sweep: support vector machines",
+    "test_sweep_curves": "Sweep: polynomial boundaries and regression",
+    "test_sweep_interfaces": "Sweep: model files, command line and C API",
 }
 PACKAGES = "numpy scipy scikit-learn scikit-learn-intelex libsvm-official numba osqp pandas dask"
-SHOWN = 25  # a longer sweep is given by group, and by its slowest cells
+SHOWN = 20  # a longer sweep is given by group, and by its slowest cells
 
 
 def remember(tests, cpu):
@@ -123,7 +125,7 @@ def main():
     lines += ["![Speed ratios by kind of job](images/speed.png)", ""]
     for name, tests in by_file.items():
         if tests:
-            most = SHOWN if name == "test_sweep" else math.inf
+            most = SHOWN if name.startswith("test_sweep") else math.inf
             lines += [f"### {TITLES[name]}", "", *section(tests, most), ""]
     PAGE.write_text(PAGE.read_text("utf-8").partition(MARK)[0] + "\n".join(lines), "utf-8")
     rows = [row for tests in by_file.values() for test in tests for row in test["rows"]]

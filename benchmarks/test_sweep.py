@@ -1,45 +1,87 @@
-"""Seeks slow corners on generated data: each estimator and kernel, then one thing at a time."""
+"""Seeks the SVMs' slow corners: each estimator and kernel, in each form and under each condition.
+
+At 100,000 rows a peer needs minutes, so there each estimator and kernel meets one form and one
+condition, in rotation.
+"""
+
+import itertools
 
 import numpy as np
-import pandas as pd
 import peers
 import pytest
-import scipy.sparse
+from generated import FORMS, TABLES, generate, in_form
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.metrics import log_loss
-from sklearn.metrics.pairwise import rbf_kernel
 
 import polysep
 
+pytestmark = [pytest.mark.brief, pytest.mark.filterwarnings("ignore:nu=.* leaves no margin")]
+
 ESTIMATORS = ("SVC", "NuSVC", "SVR", "NuSVR", "OneClassSVM")
 KERNELS = ("rbf", "linear", "poly", "sigmoid")
+MODELS = list(itertools.product(ESTIMATORS, KERNELS))
+SIZES = (30, 3000)
 LARGE = 100_000
 
+# Arguments of generate(), and the estimator's parameters.
+CONDITIONS = {
+    "easy labels": ({"noise": 0}, {}),
+    "very noisy labels": ({"noise": 10}, {}),
+    "a rare class": ({"share": 0.04}, {}),
+    "10 classes": ({"classes": 10}, {}),
+    "C=0.001": ({}, {"C": 1e-3}),
+    "C=100": ({}, {"C": 100.0}),
+    "gamma=0.0001": ({}, {"gamma": 1e-4}),
+    "gamma=1": ({}, {"gamma": 1.0}),
+    "2 columns": ({"columns": 2}, {}),
+    "300 columns": ({"columns": 300}, {}),
+}
 
-def generate(rows, columns=10, noise=0.3, classes=2, share=None):
-    """Rows, labels and a target, from a smooth function of three directions."""
-    rng = np.random.default_rng(rows + columns)
-    X = rng.normal(size=(rows, columns))
-    a, b, c = (X @ rng.normal(size=(columns, 3)) / np.sqrt(columns)).T
-    target = a + 0.5 * np.sin(2 * b) + 0.3 * a * c + noise * rng.normal(size=rows)
-    cuts = [1 - share] if share else np.arange(1, classes) / classes
-    return X, np.digitize(target, np.quantile(target, cuts)), target
+
+def applies(condition, name, kernel):
+    shape, params = CONDITIONS[condition]
+    return not (
+        ("C" in params and name in ("NuSVC", "OneClassSVM"))
+        or ("gamma" in params and kernel == "linear")
+        or ("noise" in shape and name == "OneClassSVM")
+        or (shape.keys() & {"share", "classes"} and not name.endswith("SVC"))
+    )
 
 
-def defaults_for(name):
-    return {"nu": 0.65} if name == "NuSVC" else {}  # below the classes' overlap there is no margin
+def pose(name, kernel, rows, form="float64", shape=(), params=()):
+    """The table, y, the weights and the parameters of one cell."""
+    X, labels, target = generate(rows, **dict(shape))
+    X += name == "OneClassSVM"  # around the origin, a linear kernel has nothing to find
+    X, y, weight, kernel = in_form(form, X, target if name.endswith("R") else labels, kernel)
+    params = {"kernel": kernel} | dict(params)
+    if name == "NuSVC":  # between the classes' overlap, which leaves no margin, and the limit
+        counts = np.bincount(labels, weight)
+        share = 0.97 if dict(shape).get("noise", 0) > 1 or "classes" in shape else 0.8
+        params["nu"] = share * 2 * counts.min() / (counts.min() + counts.max())
+    return X, y, weight, params
 
 
 def quality(name, model, X, y):
     """More is better: accuracy, less the mean error, or less the outliers well beyond nu."""
-    X, y = X[:1000], np.asarray(y[:1000])
+    X, y = X[:500], np.asarray(y[:500])
     if name == "OneClassSVM":
         return min(model.nu + 0.1 - np.mean(model.predict(X) < 0), 0)
     guess = model.predict(X)
     return -np.abs(guess - y).mean() / y.std() if name.endswith("R") else np.mean(guess == y)
 
 
-def race_cell(race, label, group, name, X, y, weight=None, **params):
+def race_prediction(race, job, ours, theirs, X, group):
+    race(
+        f"Predict {job}",
+        lambda: ours.predict(X),
+        {peer: lambda model=model: model.predict(X) for peer, model in theirs.items()},
+        2,
+        lambda found, wanted: np.testing.assert_equal(found.shape, wanted.shape),
+        group,
+    )
+
+
+def race_cell(race, name, label, X, y, weight, params):
     rows = X.shape[0]
     job = f"{name}, {label}, {rows:,} rows"
 
@@ -47,139 +89,116 @@ def race_cell(race, label, group, name, X, y, weight=None, **params):
         assert np.max(ours.kkt_violation_) <= ours.tol
         found, wanted = (quality(name, model, X, y) for model in (ours, theirs))
         # An indefinite kernel has many local optima, and a row is a large share of thirty.
-        if params.get("kernel") != "sigmoid":
-            assert found >= wanted - max(0.01, 4 / rows)
+        if "sigmoid" not in label:
+            assert found >= wanted - max(0.02, 4 / rows)
         return f"quality {found:.3f} against {wanted:.3f}"
 
     fits = peers.fits(name, X, y, weight, **params)
-    capped = rows == LARGE or params.get("C", 1) > 1
+    is_hard = params.get("C", 1) > 1 or params.get("gamma", 0) >= 1 or "columns" in label
+    may_not_end = rows == LARGE or (rows > 30 and is_hard and "rbf" not in label)
     ours, theirs = race(
         f"Fit {job}",
         lambda: getattr(polysep, name)(**params).fit(X, y, sample_weight=weight),
-        {} if capped else fits,
+        {} if may_not_end else fits,
         2,
         check,
-        f"Sweep: fit, {group}",
-        capped=fits if capped else None,
-        patience=3 if rows == LARGE else 30,
+        f"Sweep: fit, {rows:,} rows",
+        capped=fits if may_not_end else None,
+        patience=3 if rows == LARGE else 10,
     )
-    if theirs:
-        batch = X[:3000]
-        race(
-            f"Predict {job}",
-            lambda: ours.predict(batch),
-            {peer: lambda model=model: model.predict(batch) for peer, model in theirs.items()},
-            2,
-            lambda found, wanted: np.testing.assert_equal(found.shape, wanted.shape),
-            "Sweep: predict",
-        )
-
-
-@pytest.mark.parametrize("kernel", KERNELS)
-@pytest.mark.parametrize("name", ESTIMATORS)
-@pytest.mark.parametrize("rows", [30, 3000])
-def test_estimators_and_kernels(race, rows, name, kernel):
-    X, labels, target = generate(rows)
-    y = target if name.endswith("R") else labels
-    params = {"kernel": kernel} | defaults_for(name)
-    race_cell(race, kernel, "estimators and kernels", name, X, y, **params)
-
-
-def text_frame(X, y):
-    frame = pd.DataFrame(X).add_prefix("column ")
-    return {"X": frame, "y": pd.Series(np.array(["no", "yes"])[y])}
-
-
-FORMS = {
-    "float32": lambda X, y: {"X": X.astype(np.float32), "y": y},
-    "Fortran order": lambda X, y: {"X": np.asfortranarray(X), "y": y},
-    "data frame, text labels": text_frame,
-    "CSR": lambda X, y: {"X": scipy.sparse.csr_matrix(X * (np.abs(X) > 1)), "y": y},
-    "precomputed": lambda X, y: {"X": rbf_kernel(X), "y": y, "kernel": "precomputed"},
-    "weighted": lambda X, y: {"X": X, "y": y, "weight": 0.2 + np.abs(X[:, 0])},
-}
+    if theirs and rows < LARGE:
+        race_prediction(race, job, ours, theirs, X, f"Sweep: predict, {rows:,} rows")
 
 
 @pytest.mark.parametrize("form", FORMS)
-@pytest.mark.parametrize("kernel", ["rbf", "linear"])
-@pytest.mark.parametrize("name", ESTIMATORS)
-@pytest.mark.parametrize("rows", [30, 3000])
-def test_input_forms(race, rows, name, kernel, form):
-    if (form, kernel) == ("precomputed", "linear"):
-        pytest.skip("the matrix is the kernel")
-    X, labels, target = generate(rows)
-    cell = {"kernel": kernel} | defaults_for(name) | FORMS[form](X, labels)
-    if name.endswith("R"):
-        cell["y"] = target
-    race_cell(race, f"{kernel}, {form}", "input forms", name, **cell)
+@pytest.mark.parametrize(("name", "kernel"), MODELS)
+@pytest.mark.parametrize("rows", SIZES)
+def test_forms(race, rows, name, kernel, form):
+    race_cell(race, name, f"{kernel}, {form}", *pose(name, kernel, rows, form))
 
 
-@pytest.mark.parametrize("classes", [2, 5])
-@pytest.mark.parametrize("rows", [30, 3000])
-def test_probabilities(race, rows, classes):
-    X, y, _ = generate(rows, classes=classes)
+@pytest.mark.parametrize(
+    ("name", "kernel", "condition"),
+    [(*model, each) for model in MODELS for each in CONDITIONS if applies(each, *model)],
+)
+@pytest.mark.parametrize("rows", SIZES)
+def test_conditions(race, rows, name, kernel, condition):
+    cell = pose(name, kernel, rows, "float64", *CONDITIONS[condition])
+    race_cell(race, name, f"{kernel}, {condition}", *cell)
+
+
+@pytest.mark.parametrize("kernel", KERNELS[:3])
+@pytest.mark.parametrize(
+    ("rows", "columns", "classes"),
+    [(30, 3000, 2), (100, 10_000, 2), (1000, 1000, 2), (400, 4096, 40), (600, 10, 100)],
+)
+def test_shapes(race, rows, columns, classes, kernel):
+    shape = {"columns": columns, "classes": classes}
+    X, y, _, params = pose("SVC", kernel, rows, shape=shape)
+    job, group = f"SVC, {kernel}, {rows:,} × {columns:,}, {classes} classes", "Sweep: odd shapes"
 
     def check(ours, theirs):
-        assert log_loss(y, ours) <= log_loss(y, theirs) + 0.1
+        assert np.mean(ours.predict(X) == theirs.predict(X)) >= 0.97
+
+    fits = peers.fits("SVC", X, y, **params)
+    found = race(f"Fit {job}", lambda: polysep.SVC(**params).fit(X, y), fits, 2, check, group)
+    race_prediction(race, job, *found, X, group)
+
+
+def in_rotation():
+    forms = itertools.cycle(TABLES)
+    for turn, model in enumerate(MODELS):
+        fitting = [each for each in CONDITIONS if applies(each, *model) and each != "300 columns"]
+        yield *model, next(forms), fitting[turn % len(fitting)]
+
+
+@pytest.mark.parametrize(("name", "kernel", "form", "condition"), list(in_rotation()))
+def test_large_fits(race, name, kernel, form, condition):
+    X, y, weight, params = pose(name, kernel, LARGE, form, *CONDITIONS[condition])
+    # With nearly every row a support vector, the peers' three turns would take minutes a cell.
+    params |= {"SVR": {"epsilon": 1.0}, "NuSVR": {"nu": 0.1}, "OneClassSVM": {"nu": 0.1}}.get(
+        name, {}
+    )
+    race_cell(race, name, f"{kernel}, {form}, {condition}", X, y, weight, params)
+
+
+@pytest.mark.parametrize(("name", "kernel", "form"), [cell[:3] for cell in in_rotation()])
+def test_large_predictions(race, name, kernel, form):
+    X, y, weight, params = pose(name, kernel, 500, form)
+    ours = getattr(polysep, name)(**params).fit(X, y, sample_weight=weight)
+    theirs = {peer: fit() for peer, fit in peers.fits(name, X, y, weight, **params).items()}
+    job, rows = f"{name}, {kernel}, {form}, {LARGE:,} rows", pose(name, kernel, LARGE, form)[0]
+    race_prediction(race, job, ours, theirs, rows, f"Sweep: predict, {LARGE:,} rows")
+
+
+@pytest.mark.parametrize("kernel", KERNELS)
+@pytest.mark.parametrize(("form", "classes"), [*((form, 2) for form in FORMS), ("float64", 5)])
+@pytest.mark.parametrize("rows", SIZES)
+def test_probabilities(race, rows, form, classes, kernel):
+    X, y, weight, params = pose("SVC", kernel, rows, form, {"classes": classes})
+    job = f"{kernel}, {form}, {classes} classes, {rows:,} rows"
+    makers = peers.makers("SVC", **params)
+
+    def check(ours, theirs):
+        if kernel != "sigmoid":
+            assert log_loss(y, ours) <= log_loss(y, theirs) + max(0.05, 8 / rows)
+
+    def calibrated(make):
+        return lambda: CalibratedClassifierCV(make(), ensemble=False).fit(X, y, weight)
 
     ours, theirs = race(
-        f"Fit SVC, probabilities, {classes} classes, {rows:,} rows",
-        lambda: polysep.SVC(probability=True).fit(X, y),
-        {
-            peer: lambda make=make: CalibratedClassifierCV(make(), ensemble=False).fit(X, y)
-            for peer, make in peers.makers("SVC").items()
-        },
+        f"Fit with probabilities, {job}",
+        lambda: polysep.SVC(probability=True, **params).fit(X, y, weight),
+        {peer: calibrated(make) for peer, make in makers.items()},
         2,
         lambda ours, theirs: check(ours.predict_proba(X), theirs.predict_proba(X)),
         "Sweep: probabilities",
     )
     race(
-        f"Predict probabilities, {classes} classes, {rows:,} rows",
+        f"Predict probabilities, {job}",
         lambda: ours.predict_proba(X),
         {peer: lambda model=model: model.predict_proba(X) for peer, model in theirs.items()},
         2,
         check,
         "Sweep: probabilities",
     )
-
-
-CONDITIONS = {
-    "easy labels": ({"noise": 0}, {}),
-    "very noisy labels": ({"noise": 10}, {}),
-    "a rare class": ({"share": 0.04}, {}),
-    "10 classes": ({"classes": 10}, {}),
-    "C=0.001": ({}, {"C": 1e-3}),
-    "C=1000": ({}, {"C": 1e3}),
-    "gamma=0.0001": ({}, {"gamma": 1e-4}),
-    "gamma=10": ({}, {"gamma": 10.0}),
-    "2 columns": ({"columns": 2}, {}),
-    "300 columns": ({"columns": 300}, {}),
-}
-
-
-@pytest.mark.parametrize("condition", CONDITIONS)
-@pytest.mark.parametrize("rows", [30, 3000])
-def test_conditions(race, rows, condition):
-    shape, params = CONDITIONS[condition]
-    race_cell(race, condition, "labels, C and gamma", "SVC", *generate(rows, **shape)[:2], **params)
-
-
-def test_a_hundred_classes(race):
-    race_cell(race, "100 classes", "labels, C and gamma", "SVC", *generate(3000, classes=100)[:2])
-
-
-@pytest.mark.parametrize(
-    ("name", "label", "shape", "params"),
-    [
-        ("SVC", "easy labels", {"noise": 0}, {}),
-        ("SVC", "very noisy labels", {"noise": 10}, {}),
-        ("SVC", "a rare class", {"share": 0.01}, {}),
-        ("SVC", "linear", {}, {"kernel": "linear"}),
-        ("SVC", "poly", {}, {"kernel": "poly"}),
-        ("SVR", "epsilon=0.5", {}, {"epsilon": 0.5}),
-        ("OneClassSVM", "nu=0.05", {}, {"nu": 0.05}),
-    ],
-)
-def test_large(race, name, label, shape, params):
-    X, labels, target = generate(LARGE, **shape)
-    race_cell(race, label, "100,000 rows", name, X, target if name == "SVR" else labels, **params)

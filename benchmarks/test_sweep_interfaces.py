@@ -23,7 +23,7 @@ import sklearn.svm
 from libsvm import svm as libsvm
 from sklearn.datasets import dump_svmlight_file
 from sklearn.linear_model import LogisticRegression
-from test_sweep import generate
+from generated import generate
 from timing import best_run
 
 import polysep

@@ -213,7 +213,8 @@ cdef Status run_fit(Fit* fit, Arena* arena) noexcept nogil:
     cdef Examples examples
     # The linear solvers are so quick that hashing would show, and a kernel matrix has no values.
     cdef bint merge = settings.kernel.kind != PRECOMPUTED and (
-        settings.kernel.kind != LINEAR or first_solver(settings, data.X, data.X.rows) == SMO
+        settings.kernel.kind != LINEAR
+        or first_solver(settings, data.X, data.X.rows) in (SMO, EXTERNAL)
     )
     cdef Status status = list_examples(data, merge, &examples, arena, fit.control)
     fit.training.examples = &examples
