@@ -7,7 +7,8 @@ In signed multipliers β the problem is
 
 OSQP factorises what it is given, so it is given one working set at a time (``rounds``), as a dense
 block of K or, for the linear kernel, in a lifted sparse form (``program``). Its answer names the
-multipliers that lie on their bounds, and ``polish`` makes the others exact.
+multipliers that lie on their bounds, and ``polish`` makes the others exact. Callable kernels take
+the same rounds without OSQP (``compiled_rounds``).
 """
 
 from collections.abc import Callable
@@ -15,17 +16,27 @@ from typing import Any
 
 import numpy as np
 
-from polysep._osqp.blocks import CompiledRounds
+from polysep._osqp.compiled_rounds import CompiledRounds
 from polysep._osqp.dual import Dual
-from polysep._osqp.kernels import kernel_rows
+from polysep._osqp.kernels import LinearRows, TiledRows
 from polysep._osqp.rounds import Rounds
 
 _Answer = tuple[np.ndarray, int, str, np.ndarray | None]
 
 
+def _open_rounds(X: Any, rows: np.ndarray, dual: Dual, settings: dict[str, Any]) -> Rounds:
+    memory, max_iter = settings["cache_size"] * 2**20, settings["max_iter"]
+    is_linear = settings["kernel"][0] == "linear"
+    kernel = LinearRows(X, rows, memory) if is_linear else TiledRows(X, rows, memory, settings)
+    if settings["solver"] != "osqp":
+        return CompiledRounds(kernel, dual, max_iter, memory, settings["threads"])
+    from polysep._osqp.osqp_rounds import OsqpRounds  # importing OSQP is slow
+
+    return OsqpRounds(kernel, dual, max_iter)
+
+
 def dual_solver(X: Any, settings: dict[str, Any], certifies: bool) -> Callable[..., _Answer]:
     """A solver for ``fit_svm``, of duals on rows of X. If it certifies, it returns residuals."""
-    memory, threads = settings["cache_size"] * 2**20, settings["threads"]
 
     def solve(
         rows: np.ndarray,
@@ -37,12 +48,8 @@ def dual_solver(X: Any, settings: dict[str, Any], certifies: bool) -> Callable[.
     ) -> _Answer:
         # Overflow shows in the certificate, and is reported as a status.
         with np.errstate(all="ignore"):
-            values = kernel_rows(X, rows, settings["kernel"], memory, threads)
-            dual, max_iter = Dual(target, bound, split, np.array(start)), settings["max_iter"]
-            if settings["solver"] == "osqp":
-                rounds = Rounds(values, dual, max_iter)
-            else:
-                rounds = CompiledRounds(values, dual, max_iter, memory, threads)
+            dual = Dual(target, bound, split, np.array(start))
+            rounds = _open_rounds(X, rows, dual, settings)
             try:
                 status = rounds.solve(tol, settings["on_progress"])
             except OverflowError:

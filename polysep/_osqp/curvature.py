@@ -10,8 +10,9 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import eigh
 
+from polysep._checks import dense
 from polysep._core.bindings.block import solve_definite
-from polysep._osqp.kernels import KernelRows, LinearRows, dense, inner_products, times
+from polysep._osqp.kernels import KernelRows, LinearRows, inner_products, times
 
 EPSILON = float(np.finfo(np.float64).eps)
 # Negative eigenvalues up to this share of the largest entry pass for rounding, as in a kernel

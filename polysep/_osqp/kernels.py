@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from polysep._checks import dense
 from polysep._core.bindings.gram import gram
-
-Kernel = tuple[str, int, float, float]  # name, degree, gamma, coef0
 
 # OSQP and SciPy keep several copies of each entry of a program, each with its index.
 _BYTES_PER_ENTRY = 100
@@ -19,10 +18,6 @@ _LIFTED_PRODUCTS = 1e8
 _LIFTED_ENTRIES = 5e5
 _SMALLEST_BLOCK = 32
 _TILE_ENTRIES = 2**19
-
-
-def dense(matrix: Any) -> np.ndarray:
-    return np.asarray(matrix.toarray() if sparse.issparse(matrix) else matrix, dtype=np.float64)
 
 
 # Neither product uses BLAS, whose threads spin against ours and could change the last bit.
@@ -57,14 +52,15 @@ class KernelRows(ABC):
 class TiledRows(KernelRows):
     """Any kernel, computed or looked up one tile at a time."""
 
-    def __init__(self, X: Any, rows: np.ndarray, kernel: Kernel, memory: float, threads: int):
+    def __init__(self, X: Any, rows: np.ndarray, memory: float, settings: dict[str, Any]):
         super().__init__(memory)
-        self.X, self.rows, self.kernel, self.threads = X, rows, kernel, threads
+        self.X, self.rows = X, rows
+        self.kernel, self.threads = settings["kernel"], settings["threads"]
         self.distinct, self.place = np.unique(rows, return_inverse=True)
 
     def _tile(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         if self.kernel[0] == "precomputed":
-            return dense(self.X[np.ix_(left, right)])
+            return np.asarray(dense(self.X[np.ix_(left, right)]), np.float64)
         tile, table = np.empty((len(left), len(right))), self.X[left]
         gram(table, table if right is left else self.X[right], self.kernel, tile, self.threads)
         return tile
@@ -114,11 +110,3 @@ class LinearRows(KernelRows):
 
     def times(self, members: np.ndarray, beta: np.ndarray) -> np.ndarray:
         return times(self.table, times(self.table[members].T, beta) + beta.sum() * self.centre)
-
-
-def kernel_rows(
-    X: Any, rows: np.ndarray, kernel: Kernel, memory: float, threads: int
-) -> KernelRows:
-    if kernel[0] == "linear":
-        return LinearRows(X, rows, memory)
-    return TiledRows(X, rows, kernel, memory, threads)

@@ -1,4 +1,4 @@
-"""The same rounds with the compiled solvers on each working set, which can then be far larger.
+"""Rounds in which the compiled solvers solve each working set, which can then be far larger.
 
 This serves a callable kernel, whose values only Python can compute.
 """
