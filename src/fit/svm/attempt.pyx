@@ -106,9 +106,9 @@ cdef Status run_rescue(Attempt* attempt, double rank) noexcept nogil:
     else:
         limits.memory = min(limits.memory, 8 * rank * (attempt.dual.size + 6 * rank))
         status = solve_with_factor(
-            &attempt.settings.kernel, X, attempt.dual, &limits, attempt.certificate, attempt.control
+            &attempt.space.exact, attempt.dual, &limits, attempt.certificate, attempt.control
         )
-        if has_result(status) and attempt.coef != NULL:  # the factor knows nothing of the centre
+        if has_result(status):  # the factor only guided the search
             status = check_afresh(attempt, status)
     if status != UNSUPPORTED:
         attempt.solver = INTERIOR

@@ -6,28 +6,17 @@ that one pass over G serves many pivots.
 
 from libc.float cimport DBL_EPSILON
 from libc.math cimport isfinite, sqrt
-from libc.string cimport memcpy, memset
+from libc.string cimport memcpy
 
 from ...kernels.algebra cimport Strip, algebra
-from ...kernels.tiles cimport Points
 from ...runtime.arena cimport Arena, close_arena, new_arena, take_doubles, take_indices
 from ...runtime.control cimport report, should_stop
-from ...runtime.matrix cimport dense_matrix
+from ...runtime.matrix cimport Matrix, dense_matrix
 from ...runtime.pool cimport run_tasks, workers_for
-from ...runtime.status cimport (
-    CANCELLED,
-    ITERATION_LIMIT,
-    NO_MEMORY,
-    OK,
-    OVERFLOWED,
-    STALLED,
-    UNSUPPORTED,
-    has_result,
-)
-from ...solvers.dual cimport certify
+from ...runtime.status cimport CANCELLED, NO_MEMORY, OK, OVERFLOWED, UNSUPPORTED
+from ...solvers.gram cimport kernel_block
+from ...solvers.points cimport diagonal_value
 from ...solvers.primal.feature_map cimport Features, fill_columns
-from ...solvers.gram cimport kernel_block, kernel_sums
-from ...solvers.points cimport diagonal_value, new_points
 from ...solvers.primal.primal cimport solve_primal
 
 
@@ -42,7 +31,7 @@ cdef double MOST_NOISE = 1e-4  # negative diagonal items beyond this share are n
 
 
 cdef struct Factor:
-    Points points
+    const Points* points
     Py_ssize_t count  # of distinct rows
     Py_ssize_t* rows
     Py_ssize_t* place  # of each variable's row among them
@@ -109,10 +98,10 @@ cdef Status find_block(Factor* factor, Control* control) noexcept nogil:
             rank * sizeof(double),
         )
     cdef Status status = kernel_block(
-        &factor.points,
+        factor.points,
         rows,
         factor.candidates,
-        &factor.points,
+        factor.points,
         factor.rows,
         factor.count,
         factor.block,
@@ -163,7 +152,7 @@ cdef Status factorise(Factor* factor, Control* control) noexcept nogil:
     cdef Status status
     cdef Py_ssize_t i
     for i in range(factor.count):
-        factor.diagonal[i] = factor.original[i] = diagonal_value(&factor.points, factor.rows[i])
+        factor.diagonal[i] = factor.original[i] = diagonal_value(factor.points, factor.rows[i])
         if not isfinite(factor.diagonal[i]):
             return OVERFLOWED
         if factor.diagonal[i] < 0:
@@ -200,62 +189,18 @@ cdef void allocate(Factor* factor, const Dual* dual, double memory, Arena* arena
     factor.block = take_doubles(arena, CANDIDATES * count)
 
 
-cdef Status certify_on_kernel(
-    Factor* factor, const Dual* dual, Certificate* out, Control* control
-) noexcept nogil:
-    """The factor only guided the search: the kernel's own values judge the answer."""
-    cdef Arena arena = new_arena()
-    cdef Py_ssize_t* support = take_indices(&arena, dual.size)
-    cdef double* weights = take_doubles(&arena, dual.size)
-    cdef double* residual = take_doubles(&arena, dual.size)
-    cdef double* sums = factor.block
-    cdef Py_ssize_t i, count = 0
-    cdef Status status = NO_MEMORY
-    if not arena.failed:
-        for i in range(dual.size):
-            support[count], weights[count] = dual.row[i], dual.beta[i]
-            count += dual.beta[i] != 0
-        memset(sums, 0, factor.count * sizeof(double))
-        status = kernel_sums(
-            &factor.points, factor.rows, factor.count, support, weights, count, sums, False, control
-        )
-    if status == OK:
-        for i in range(dual.size):
-            residual[i] = dual.target[i] - sums[factor.place[i]]
-        certify(dual, residual, out)
-    close_arena(&arena)
-    return status
-
-
-cdef Status solve_on_factor(
-    Factor* factor, Dual* dual, const Limits* limits, Certificate* out, Control* control
-) noexcept nogil:
-    cdef Matrix G = dense_matrix(factor.G, factor.count, factor.capacity)
-    cdef Features features = Features(factor.rank, fill_columns, &G, factor.place)
-    G.columns = factor.rank
-    cdef Status status = solve_primal(&features, dual, limits, NULL, out, control)
-    if not has_result(status):
-        return status
-    cdef Status check = certify_on_kernel(factor, dual, out, control)
-    if check != OK or out.violation <= limits.tol:
-        return check
-    return status if status == ITERATION_LIMIT else STALLED
-
-
 cdef Status solve_with_factor(
-    const Kernel* kernel,
-    const Matrix* X,
-    Dual* dual,
-    const Limits* limits,
-    Certificate* out,
-    Control* control,
+    const Points* points, Dual* dual, const Limits* limits, Certificate* out, Control* control
 ) noexcept nogil:
     cdef Arena arena = new_arena()
     cdef Factor factor
-    factor.points = new_points(kernel, X, &arena)
+    factor.points = points
     allocate(&factor, dual, limits.memory, &arena)
     cdef Status status = NO_MEMORY if arena.failed else factorise(&factor, control)
+    cdef Matrix G = dense_matrix(factor.G, factor.count, factor.capacity)
+    cdef Features features = Features(factor.rank, fill_columns, &G, factor.place)
+    G.columns = factor.rank
     if status == OK:
-        status = solve_on_factor(&factor, dual, limits, out, control)
+        status = solve_primal(&features, dual, limits, NULL, out, control)
     close_arena(&arena)
     return status

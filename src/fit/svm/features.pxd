@@ -10,8 +10,7 @@ from ...solvers.dual cimport Certificate, Dual, Limits
 # The length of the feature map, or -1 if there is none or it is too long to use.
 cdef Py_ssize_t feature_count(const Kernel* kernel, Py_ssize_t columns) noexcept nogil
 
-# For the linear kernel, `coef` receives w unless it is NULL. After NOT_SEPARABLE, dual.beta is
-# non-zero on just the rows that prove it.
+# `coef` receives w for the linear kernel, and is NULL for the others. Ends as solve_primal() does.
 cdef Status solve_with_features(
     const Kernel* kernel,
     const Matrix* X,

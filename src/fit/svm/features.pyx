@@ -11,8 +11,8 @@ from ...kernels.algebra cimport algebra
 from ...kernels.function cimport LINEAR, POLY
 from ...runtime.arena cimport Arena, close_arena, new_arena, take_doubles, take_indices
 from ...runtime.status cimport NO_MEMORY, UNSUPPORTED
-from ...solvers.primal.feature_map cimport Features, fill_columns
 from ...solvers.hinge_sum cimport PANEL
+from ...solvers.primal.feature_map cimport Features, fill_columns
 from ...solvers.primal.primal cimport solve_primal
 from ...solvers.primal.span cimport solve_in_span
 
@@ -32,6 +32,7 @@ cdef struct Monomials:
 
 
 cdef inline Kernel with_a_degree(const Kernel* kernel) noexcept nogil:
+    """Degree 0 is the constant 1, restated so that its one monomial has a factor."""
     return kernel[0] if kernel.degree else Kernel(POLY, 1, 0, 1)
 
 
@@ -99,6 +100,18 @@ cdef void list_mixed(Monomials* terms) noexcept nogil:
         found += 1
 
 
+cdef Monomials list_monomials(const Kernel* kernel, const Matrix* X, Arena* arena) noexcept nogil:
+    cdef Monomials terms
+    terms.X, terms.kernel = X, with_a_degree(kernel)
+    terms.variables = X.columns + (terms.kernel.coef0 > 0)
+    terms.mixed = feature_count(kernel, X.columns) - terms.variables
+    terms.factors = take_indices(arena, terms.mixed * terms.kernel.degree)
+    terms.weights = take_doubles(arena, terms.mixed)
+    if not arena.failed:
+        list_mixed(&terms)
+    return terms
+
+
 cdef Status solve_with_features(
     const Kernel* kernel,
     const Matrix* X,
@@ -115,18 +128,10 @@ cdef Status solve_with_features(
     cdef Status status = NO_MEMORY
     cdef Monomials terms
     if kernel.kind == POLY:
-        coef = NULL
-        terms.X, terms.kernel = X, with_a_degree(kernel)
-        terms.variables = X.columns + (terms.kernel.coef0 > 0)
-        terms.mixed = features.count - terms.variables
-        terms.factors = take_indices(&arena, terms.mixed * terms.kernel.degree)
-        terms.weights = take_doubles(&arena, terms.mixed)
+        terms = list_monomials(kernel, X, &arena)
         features.fill, features.context = fill_monomials, &terms
-        if not arena.failed:
-            list_mixed(&terms)
-    if not arena.failed and features.count > 1.5 * dual.size + 16:
-        status = solve_in_span(&features, dual, limits, coef, out, control)
-    elif not arena.failed:
-        status = solve_primal(&features, dual, limits, coef, out, control)
+    solve = solve_in_span if features.count > 1.5 * dual.size + 16 else solve_primal
+    if not arena.failed:
+        status = solve(&features, dual, limits, coef, out, control)
     close_arena(&arena)
     return status

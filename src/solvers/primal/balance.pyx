@@ -1,14 +1,27 @@
-"""Each multiplier and each item splits into a head on a coarse grid, and a tail. The grids are so
-coarse that the products of heads add up without rounding, in any order. The tails are so small that
-their rounding does not matter."""
+"""For a precise sum, each multiplier and each item splits into a head on a coarse grid, and a tail.
 
+The grids are so coarse that the products of heads add up without rounding, in any order. The tails
+are so small that their rounding does not matter.
+"""
+
+from libc.float cimport DBL_EPSILON
 from libc.math cimport frexp, ldexp, sqrt
 
 from ...runtime.arena cimport Arena, close_arena, new_arena, take_doubles
+from ...runtime.control cimport Control
 from ...runtime.status cimport CANCELLED, NO_MEMORY, OK
-from ..hinge_sum cimport PANEL
-from ..linalg cimport dot
-from ..interior.sweep cimport MAXIMA, Panel, Sweeper, measure_columns, new_sweeper, sweep
+from ..hinge_sum cimport PANEL, HingeSum
+from ..interior.sweep cimport (
+    MAXIMA,
+    Panel,
+    Sweeper,
+    find_balance,
+    measure_columns,
+    new_sweeper,
+    sweep,
+)
+from ..linalg cimport add_scaled, dot
+from .statement cimport total_square
 
 
 cdef enum:
@@ -78,7 +91,34 @@ cdef Status find_precise_balance(
         if sweep(&sweeper, rows, add_parts, &job, 3 * columns, totals, size):
             status = OK
             for j in range(columns):
-                out[j] = totals[MAXIMA + 2 * j] - (problem.slope[j] if problem.slope else 0)
+                out[j] = totals[MAXIMA + 2 * j] - problem.slope[j]
                 out[j] += totals[MAXIMA + 2 * j + 1]
     close_arena(&arena)
+    return status
+
+
+cdef bint may_cancel(const Primal* primal) noexcept nogil:
+    cdef const double* multipliers = primal.point.multipliers
+    cdef double norm = sqrt(dot(multipliers, multipliers, primal.dual.size))
+    return not DBL_EPSILON * norm * total_square(primal, primal.problem.columns) < 1e-6 * primal.tol
+
+
+cdef void uncentre(const Primal* primal, double* balance, double sign) noexcept nogil:
+    cdef Py_ssize_t width = primal.features.count
+    cdef double surplus = balance[width] + (balance[width + 1] if primal.groups == 2 else 0)
+    add_scaled(balance, sign * surplus / primal.scale, primal.centre, width)
+
+
+cdef Status balance_rows(const Primal* primal, const Rows* rows, double* out) noexcept nogil:
+    cdef const double* multipliers = primal.point.multipliers
+    if not may_cancel(primal):
+        return OK if find_balance(&primal.sweeper, rows, multipliers, out) else CANCELLED
+    # Centring rounds the features, so the precise sum is taken first and centred after.
+    cdef Primal raw = primal[0]
+    raw.centre = primal.uncentred_slope  # which is zero on the features
+    raw.problem.context, raw.problem.slope = &raw, primal.uncentred_slope
+    cdef Status status = find_precise_balance(
+        &raw.problem, rows, multipliers, out, primal.sweeper.control
+    )
+    uncentre(primal, out, -1)
     return status

@@ -5,9 +5,9 @@
 
 from ...runtime.arena cimport Arena
 from ...runtime.control cimport Control
-from .basis cimport Basis
 from ..hinge_sum cimport HingeSum, Optimum
 from ..interior.sweep cimport Sweeper
+from .basis cimport Basis
 
 
 cdef struct Member:

@@ -3,10 +3,10 @@ from libc.math cimport INFINITY, fabs
 from libc.string cimport memcpy, memset
 
 from ...runtime.arena cimport take, take_doubles
-from .basis cimport add_expansion, add_projection, new_basis, offer_row, remove_row
 from ..hinge_sum cimport PANEL
-from ..linalg cimport add_scaled, cholesky, dot, solve_cholesky, solve_lower, solve_upper
 from ..interior.sweep cimport MAXIMA
+from ..linalg cimport add_scaled, cholesky, dot, solve_cholesky, solve_lower, solve_upper
+from .basis cimport add_expansion, add_projection, new_basis, offer_row, remove_row
 
 cdef double ROUNDING = 1e-11  # an item of a direction this far below its largest is zero
 

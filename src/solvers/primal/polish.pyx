@@ -11,8 +11,10 @@ from libc.math cimport fabs, isfinite, sqrt
 from ...runtime.arena cimport Arena, close_arena, new_arena, take_indices
 from ...runtime.control cimport should_stop
 from ...runtime.status cimport CANCELLED, INFEASIBLE, NO_MEMORY, OK, STALLED
+from ..dual cimport group_of
+from ..interior.sweep cimport Rows, all_rows, list_shortfalls, store_rows
+from .balance cimport balance_rows
 from .face cimport Face, admit, new_face, snap_members, step_to_optimum
-from ..interior.sweep cimport all_rows, list_shortfalls, store_rows
 
 
 cdef enum:
@@ -20,7 +22,7 @@ cdef enum:
 
 
 cdef struct Work:
-    const Polish* job
+    const Primal* primal
     Face face
     double* shortfall
     Py_ssize_t* index  # room to list every row
@@ -33,25 +35,25 @@ cdef inline double violation(const Work* work, Py_ssize_t row, double shortfall)
     """Negative for a row that is safely on its side."""
     cdef double multiplier = work.face.multipliers[row]
     # Arithmetic in place of branches, which the rows' order would defeat.
-    cdef double sign = (multiplier == 0) - <int> (multiplier == fabs(work.job.bound[row]))
+    cdef double sign = (multiplier == 0) - <int> (multiplier == fabs(work.primal.cost[row]))
     return sign * shortfall if sign != 0 else fabs(shortfall)
 
 
 cdef void set_negligible(Work* work) noexcept nogil:
-    cdef double size = 0, tolerance = work.job.tolerance
+    cdef double size = 0, tolerance = work.primal.tol
     cdef Py_ssize_t j
     for j in range(work.face.problem.columns):
-        size += work.face.w[j] * work.face.w[j] * work.job.squares[j]
+        size += work.face.w[j] * work.face.w[j] * work.primal.squares[j]
     size = sqrt(size)
     work.negligible = max(min(0.1 * tolerance, 1e-9 * size), 1e-14 * size, 1e-8 * tolerance)
 
 
 cdef Status admit_free_rows(Work* work) noexcept nogil:
     cdef const double* multipliers = work.face.multipliers
-    cdef const double* bound = work.job.bound
+    cdef const double* cost = work.primal.cost
     cdef Py_ssize_t row
     for row in range(work.face.problem.rows):
-        if is_free(multipliers[row], bound[row]):
+        if is_free(multipliers[row], cost[row]):
             if not admit(&work.face, row, work.negligible):
                 return INFEASIBLE
             if should_stop(work.face.control):
@@ -64,14 +66,14 @@ cdef bint anchor_groups(Work* work) noexcept nogil:
     cdef Rows rows = all_rows(work.face.problem)
     cdef Py_ssize_t row, nearest
     cdef int group
-    for group in range(work.job.groups):
+    for group in range(work.primal.groups):
         if work.face.group_size[group] > 0:
             continue
-        if not list_shortfalls(work.job.sweeper, &rows, work.face.w, work.shortfall):
+        if not list_shortfalls(&work.primal.sweeper, &rows, work.face.w, work.shortfall):
             return False
         nearest = -1
         for row in range(rows.count):
-            if work.job.groups == 1 or (work.job.bound[row] < 0) == group:
+            if group_of(work.primal.dual, row) == group:
                 if nearest < 0 or fabs(work.shortfall[row]) < fabs(work.shortfall[nearest]):
                     nearest = row
         if nearest >= 0:
@@ -89,7 +91,7 @@ cdef Status sum_support(Work* work) noexcept nogil:
         total += multipliers[row]
     work.total = total
     cdef Rows support = Rows(work.index, count, NULL)
-    return work.job.balance(work.job.context, &support, work.face.balance)
+    return balance_rows(work.primal, &support, work.face.balance)
 
 
 cdef bint settle(Work* work) noexcept nogil:
@@ -140,7 +142,7 @@ cdef Rows list_candidates(Work* work, Py_ssize_t worst) noexcept nogil:
 cdef Status pivot_among(Work* work, const Rows* candidates) noexcept nogil:
     cdef Py_ssize_t row, previous = -1
     while work.steps_left > 0:
-        if not list_shortfalls(work.job.sweeper, candidates, work.face.w, work.shortfall):
+        if not list_shortfalls(&work.primal.sweeper, candidates, work.face.w, work.shortfall):
             return CANCELLED
         row = find_worst(work, candidates)
         if row < 0:
@@ -160,7 +162,7 @@ cdef Status pivot(Work* work, Py_ssize_t worst) noexcept nogil:
     cdef Arena arena = new_arena()
     cdef Rows candidates = list_candidates(work, worst)
     cdef Status status = CANCELLED
-    if store_rows(work.job.sweeper, &candidates, &arena):
+    if store_rows(&work.primal.sweeper, &candidates, &arena):
         status = pivot_among(work, &candidates)
     close_arena(&arena)
     return status
@@ -177,7 +179,7 @@ cdef Status improve(Work* work) noexcept nogil:
             return CANCELLED
         set_negligible(work)
         snap_members(&work.face, work.total, work.negligible)
-        if not list_shortfalls(work.job.sweeper, &rows, work.face.w, work.shortfall):
+        if not list_shortfalls(&work.primal.sweeper, &rows, work.face.w, work.shortfall):
             return CANCELLED
         worst = find_worst(work, &rows)
         if worst < 0:
@@ -192,13 +194,13 @@ cdef Status improve(Work* work) noexcept nogil:
         rounds += 1
 
 
-cdef Status polish(const Polish* job, Optimum* point, double* shortfall) noexcept nogil:
+cdef Status polish(Primal* primal) noexcept nogil:
     cdef Arena arena = new_arena()
-    cdef Py_ssize_t rows = job.sweeper.problem.rows, columns = job.sweeper.problem.columns
+    cdef Py_ssize_t rows = primal.problem.rows, columns = primal.problem.columns
     cdef Status status = NO_MEMORY
     cdef Work work
-    work.job, work.shortfall, work.steps_left = job, shortfall, 2000 + 20 * columns
-    work.face = new_face(job.sweeper, job.groups, point, &arena)
+    work.primal, work.shortfall, work.steps_left = primal, primal.shortfall, 2000 + 20 * columns
+    work.face = new_face(&primal.sweeper, primal.groups, &primal.point, &arena)
     work.index = take_indices(&arena, rows + columns + 1)
     if not arena.failed:
         set_negligible(&work)

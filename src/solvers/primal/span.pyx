@@ -8,10 +8,10 @@ from ...runtime.arena cimport Arena, close_arena, new_arena, take_doubles, take_
 from ...runtime.control cimport should_stop
 from ...runtime.matrix cimport Matrix, dense_matrix
 from ...runtime.status cimport CANCELLED, NO_MEMORY, OK, OVERFLOWED, has_result
-from .basis cimport Basis, add_expansion, new_basis, offer_row
-from .feature_map cimport fill_columns
 from ..hinge_sum cimport PANEL
 from ..linalg cimport dot
+from .basis cimport Basis, add_expansion, new_basis, offer_row
+from .feature_map cimport fill_columns
 from .primal cimport solve_primal
 
 
