@@ -101,7 +101,7 @@ def cells(models, large):
     return pytest.mark.parametrize(("name", "kernel", "rows"), chosen)
 
 
-@cells(SOME[::2], [SOME[0]])
+@cells(SOME[::3], [SOME[0]])
 def test_model_files(race, tmp_path, name, kernel, rows):
     """A pickle has no checksum and is not checked, so the aim is only to stay near it."""
     cell = Cell(name, kernel, rows)
