@@ -11,6 +11,7 @@ from timing import best_run, capped_run
 
 import polysep
 
+LEAST_PATIENCE = 1.5  # seconds
 ROWS = defaultdict(list)  # by test
 REMARKS = defaultdict(list)
 
@@ -50,8 +51,8 @@ def race(benchmark, request):
     """race(job, ours, peers, target, check): time `ours` and each of the named `peers`.
 
     check(our result, a peer's result) asserts that our answer is as good, and may return a note.
-    `capped` peers run once in another process, and are stopped when they can no longer be the
-    fastest, or at `patience` times our time. `variants` are other ways to run ours, for the note.
+    `capped` peers run in another process, and are stopped at `patience` times our time, or else
+    when they can no longer be the fastest. `variants` are other ways to run ours, for the note.
     Returns our result and the peers' by name.
     """
     budget = request.config.getoption("--budget")
@@ -64,8 +65,11 @@ def race(benchmark, request):
         others = {name: best_run(call, budget).seconds for name, call in (variants or {}).items()}
         rivals = {name: best_run(call, budget) for name, call in peers.items()}
         for name, call in (capped or {}).items():
-            limits = [rival.seconds for rival in rivals.values()]
-            rivals[name] = capped_run(call, min(limits or [max(patience * timing.seconds, 1.0)]))
+            if patience:
+                limit = max(patience * timing.seconds, LEAST_PATIENCE)
+            else:
+                limit = min(rival.seconds for rival in rivals.values())
+            rivals[name] = capped_run(call, limit, max(budget, 0.1))
         results = {name: each.result for name, each in rivals.items() if each.result is not None}
         notes = {name: check(timing.result, result) for name, result in results.items()}
         peer = min(rivals, key=lambda name: rivals[name].seconds)

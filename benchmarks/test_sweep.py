@@ -56,7 +56,7 @@ def pose(name, kernel, rows, form="float64", shape=(), params=()):
     params = {"kernel": kernel} | dict(params)
     if name == "NuSVC":  # between the classes' overlap, which leaves no margin, and the limit
         counts = np.bincount(labels, weight)
-        share = 0.97 if dict(shape).get("noise", 0) > 1 or "classes" in shape else 0.8
+        share = 0.97 if dict(shape).keys() & {"noise", "classes", "share"} else 0.8
         params["nu"] = share * 2 * counts.min() / (counts.min() + counts.max())
     return X, y, weight, params
 
@@ -94,16 +94,14 @@ def race_cell(race, name, label, X, y, weight, params):
         return f"quality {found:.3f} against {wanted:.3f}"
 
     fits = peers.fits(name, X, y, weight, **params)
-    is_hard = params.get("C", 1) > 1 or params.get("gamma", 0) >= 1 or "columns" in label
-    may_not_end = rows == LARGE or (rows > 30 and is_hard and "rbf" not in label)
     ours, theirs = race(
         f"Fit {job}",
         lambda: getattr(polysep, name)(**params).fit(X, y, sample_weight=weight),
-        {} if may_not_end else fits,
+        {} if rows > 30 else fits,
         2,
         check,
         f"Sweep: fit, {rows:,} rows",
-        capped=fits if may_not_end else None,
+        capped=fits if rows > 30 else None,  # some would run for hours
         patience=3 if rows == LARGE else 10,
     )
     if theirs and rows < LARGE:

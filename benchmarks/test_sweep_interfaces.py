@@ -20,10 +20,10 @@ import joblib
 import numpy as np
 import pytest
 import sklearn.svm
+from generated import generate
 from libsvm import svm as libsvm
 from sklearn.datasets import dump_svmlight_file
 from sklearn.linear_model import LogisticRegression
-from generated import generate
 from timing import best_run
 
 import polysep

@@ -2,14 +2,13 @@
 
 import contextlib
 import ctypes
-import math
+import functools
 import multiprocessing
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
 STATUS = Path("/proc/self/status")
-WARM_SECONDS = 0.5
 
 
 @dataclass
@@ -39,7 +38,10 @@ def first_run(call):
 
 def best_run(call, budget):
     """The best of as many runs as fit in the budget."""
-    timing = first_run(call)
+    return repeated(first_run(call), call, budget)
+
+
+def repeated(timing, call, budget):
     spent = timing.seconds
     while spent < budget:
         start = time.perf_counter()
@@ -49,29 +51,39 @@ def best_run(call, budget):
     return timing
 
 
-def _serve(call, pipe):
-    pipe.send("ready")
-    timing = first_run(call)
-    pipe.send("done")
-    if timing.seconds < WARM_SECONDS:  # a new process's first call also pays for starting up
-        timing.seconds = min(timing.seconds, first_run(call).seconds)
-    pipe.send(timing)
+def _serve(pipe):
+    while True:
+        call, budget = pipe.recv()
+        pipe.send("began")
+        timing = first_run(call)
+        pipe.send("ended")
+        pipe.send(repeated(timing, call, budget))
 
 
-def capped_run(call, limit):
-    """A call that can be pickled, in another process, given up after `limit` seconds."""
+@functools.cache
+def _other_process():
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(["sklearn.svm", "sklearnex.svm", "libsvm.svmutil", "pytest"])
     ours, theirs = context.Pipe()
-    process = context.Process(target=_serve, args=(call, theirs))
+    process = context.Process(target=_serve, args=(theirs,), daemon=True)
     process.start()
     theirs.close()
+    return process, ours
+
+
+def capped_run(call, limit, budget):
+    """best_run() of a call that can be pickled, given up after `limit` seconds."""
+    process, pipe = _other_process()
+    timing = Timing(limit, finished=False)
     try:
-        ours.recv()
-        if not ours.poll(None if math.isinf(limit) else limit):
-            return Timing(limit, finished=False)
-        ours.recv()
-        return ours.recv()
+        pipe.send((call, budget))
+        pipe.recv()
+        if pipe.poll(limit):
+            pipe.recv()
+            timing = pipe.recv()
     finally:
-        process.kill()
-        process.join()
+        if not timing.finished:
+            _other_process.cache_clear()
+            process.kill()
+            process.join()
+    return timing
