@@ -108,6 +108,26 @@ def test_unscaled_columns_are_handed_to_another_solver(rng):
     assert_optimal(model, X, y)
 
 
+@pytest.mark.parametrize("scale", [1, 1000])
+def test_the_choice_weighs_c_against_the_length_of_the_rows(rng, scale):
+    X = scale * rng.normal(size=(800, 80))
+    y = X[:, 0] / scale + rng.normal(size=800) > 0
+    for C, solver in ((1e-3, "coordinate"), (10, "interior")):
+        model = polysep.SVC(kernel="linear", C=C / scale**2).fit(X, y)
+        assert model.solver_ == solver
+        assert_optimal(model, X, y)
+
+
+@pytest.mark.parametrize("C", [1e-6, 1e-3, 0.03])
+@pytest.mark.parametrize("share", [0.5, 0.3, 0.03])
+def test_few_passes_find_the_bias_when_nearly_all_are_at_a_bound(rng, C, share):
+    X, score, _ = documents(rng, 1500, 300)
+    y = score > np.quantile(score, 1 - share)
+    model = fit(X, y, C=C)
+    assert_optimal(model, X, y)
+    assert model.n_iter_ < 60
+
+
 def test_an_inseparable_hard_margin_ends(rng):
     X, _, y = documents(rng, columns=10, density=0.5)
     with pytest.raises(polysep.NotSeparableError):

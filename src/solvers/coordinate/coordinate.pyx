@@ -45,6 +45,8 @@ from .sweeps cimport Round, run_round
 from .watch cimport Errors, choose_unsettled, keep_travellers, measure, watch_all
 
 cdef double FIRST_SWEEPS = 5
+# Each round restarts the momentum, and the best length is not known, so it keeps growing.
+cdef double ROUND_GROWTH = 1.4
 cdef double WATCH_MARGIN = 2  # times the error: how firmly held a variable must be to go unwatched
 cdef double UNWATCHED_PASSES = 4  # the work after which all variables are looked at again
 
@@ -110,6 +112,16 @@ cdef Status settle(Ascent* ascent, Certificate* out) noexcept nogil:
     return certify_afresh(ascent, out) if status == OK else status
 
 
+cdef bint sweep_travellers(Ascent* ascent, double sweeps, double work, double goal) noexcept nogil:
+    """Spends this work on them, if it buys many more sweeps than a round has."""
+    keep_travellers(ascent)
+    if not 0 < ascent.working.cost * sweeps < work / 3:
+        return True
+    if not update_residuals(ascent, ascent.working):
+        return False
+    return run_round(ascent, Round(1, work, goal, INFINITY))
+
+
 cdef bint improve(Ascent* ascent, Errors errors, Schedule* schedule) noexcept nogil:
     # Far below the present error, a working set chosen now would be out of date.
     cdef double goal = max(schedule.goal / 2, errors.worst / 16)
@@ -117,18 +129,12 @@ cdef bint improve(Ascent* ascent, Errors errors, Schedule* schedule) noexcept no
     cdef double margin = WATCH_MARGIN * (errors.worst + schedule.drift)
     choose_unsettled(ascent, margin, reach)
     schedule.slack = min(schedule.slack, margin)
+    # No round may cost much more than all those before it.
     schedule.sweeps = min(schedule.sweeps, FIRST_SWEEPS + before / max(ascent.working.cost, 1.0))
     if not run_round(ascent, Round(schedule.sweeps, 2 * ascent.watched.cost, goal, reach)):
         return False
-    # Each round restarts the momentum, and the best length is not known, so it keeps growing.
-    schedule.sweeps *= 1.4
-    cdef double work = (ascent.work - before) / 3
-    keep_travellers(ascent)
-    if not 0 < ascent.working.cost * schedule.sweeps < work / 3:
-        return True
-    if not update_residuals(ascent, ascent.working):
-        return False
-    return run_round(ascent, Round(1, work, goal, INFINITY))
+    schedule.sweeps *= ROUND_GROWTH
+    return sweep_travellers(ascent, schedule.sweeps, (ascent.work - before) / 3, goal)
 
 
 cdef bint look_around(Ascent* ascent, Schedule* schedule) noexcept nogil:

@@ -18,6 +18,8 @@ cdef enum:
 
 # What a sweep adds to the pace. Theory asks for 0.5, and at 1 the steps can diverge.
 cdef double PACE_PER_SWEEP = 0.75
+# An easy problem is nearly solved by this many plain passes, which leave no lags to land.
+cdef double PLAIN_PASSES = 3
 
 
 cdef void shuffle(Ascent* ascent, Py_ssize_t count) noexcept nogil:
@@ -97,14 +99,16 @@ cdef void commit(Ascent* ascent, const Sweep* state) noexcept nogil:
 
 cdef bint run_round(Ascent* ascent, Round plan) noexcept nogil:
     cdef Sweep state = begin(ascent, plan.reach)
+    cdef bint is_early
     while state.kept > 0 and (plan.sweeps > 0 or state.cost < plan.work):
-        state.growth = PACE_PER_SWEEP / state.kept
+        is_early = ascent.work + state.cost < PLAIN_PASSES * ascent.rows.cost
+        state.growth = 0 if is_early else PACE_PER_SWEEP / state.kept
         if not sweep_once(ascent, &state):
             return False
         if state.steepest <= plan.goal or ascent.work + state.cost >= ascent.most_work:
             break
         plan.sweeps -= 1
-        state.reach = min(plan.reach, state.steepest / 4)
+        state.reach = min(plan.reach, state.steepest / 10)
     if not land(ascent, &state):
         return False
     commit(ascent, &state)
