@@ -167,7 +167,9 @@ cdef void adapt_penalty(Ascent* ascent, Errors errors, Schedule* schedule) noexc
     schedule.excess = excess
 
 
-cdef Schedule first_schedule(const Ascent* ascent, double tol, double violation) noexcept nogil:
+cdef Schedule first_schedule(
+    const Ascent* ascent, double tol, double violation, double patience
+) noexcept nogil:
     cdef const Dual* dual = ascent.dual
     cdef double logs = 0, room = 0, width = ascent.rows.width, cost = ascent.rows.cost
     cdef Py_ssize_t i, counted = 0, stride = 1 + dual.size // 512
@@ -189,7 +191,7 @@ cdef Schedule first_schedule(const Ascent* ascent, double tol, double violation)
         next_look=0,
         best=INFINITY,
         due_error=INFINITY,
-        due_work=max(min(max(passes, 300.0), 3000.0) * cost, 5e7) / 2,
+        due_work=min(max(min(max(passes, 300.0), 3000.0) * cost, 5e7) / 2, patience * cost / 8),
     )
 
 
@@ -212,7 +214,7 @@ cdef Status ascend(Ascent* ascent, double tol, double patience, Certificate* out
     cdef Status status = certify_afresh(ascent, out)
     if status != OK or is_solved(out, tol, tol):
         return status
-    cdef Schedule schedule = first_schedule(ascent, tol, out.violation)
+    cdef Schedule schedule = first_schedule(ascent, tol, out.violation, patience)
     cdef double error
     ascent.bias[0], ascent.bias[1] = out.bias[0], out.bias[1]
     ascent.penalty = schedule.least_penalty
