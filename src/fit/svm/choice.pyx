@@ -12,7 +12,7 @@ from .svm_types cimport AUTO, COORDINATE, INTERIOR, NU_SVC, NU_SVR, ONE_CLASS, S
 
 
 cdef enum:
-    FEW_FEATURES = 32  # the interior point's exact answer then costs little at any C
+    FEW_FEATURES = 20  # the interior point's exact answer then costs little at any C
     MOST_FEATURES = 1000
     SMALL_PAIR = 40  # variables, among many classes
     MOST_MATRIX_ROWS = 1500
@@ -54,12 +54,14 @@ cdef SolverKind first_linear_solver(
 ) noexcept nogil:
     cdef bint regresses = settings.formulation == SVR or settings.formulation == NU_SVR
     cdef Py_ssize_t rows = variables // (1 + regresses)
+    # Shorter tables are separable, so a large C makes them no harder.
+    cdef bint is_long = rows > 2 * X.columns
     if variables <= min(X.rows // 4, <Py_ssize_t> SMALL_PAIR):
         return SMO
     if second_solver(settings, X, variables) == INTERIOR and (
         X.columns <= FEW_FEATURES
         or rows <= TINY
-        or interior_passes(X, variables) < coordinate_passes(settings, X)
+        or (is_long and interior_passes(X, variables) < coordinate_passes(settings, X))
     ):
         return INTERIOR
     if rows <= TINY or (not is_sparse(X) and rows <= min(X.columns, <Py_ssize_t> MOST_MATRIX_ROWS)):
