@@ -112,8 +112,8 @@ class _Scorer:
     """A fit that can travel to the workers, which a packed predictor cannot."""
 
     def __init__(self, fitted: Fitted, problem: Problem) -> None:
-        vectors = Problem(problem.X[fitted.support], None, None, {})
-        vectors.settings["kernel"] = problem.settings["kernel"]
+        settings = problem.settings | {"threads": 1, "on_progress": None}
+        vectors = Problem(problem.X[fitted.support], None, None, settings)
         self.model = fitted._replace(support=np.arange(len(fitted.support))), vectors
 
     def shortfalls(self, rows: Rows, threads: int = 1) -> np.ndarray:
