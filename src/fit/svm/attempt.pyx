@@ -12,7 +12,7 @@ from ...solvers.points cimport weigh_points
 from .choice cimport coordinate_patience, second_solver
 from .factor cimport solve_with_factor
 from .features cimport feature_count, solve_with_features
-from .svm_types cimport COORDINATE, EXTERNAL, INTERIOR, SMO
+from .svm_types cimport COORDINATE, INTERIOR, SMO
 
 
 cdef Status find_weights(Attempt* attempt, Arena* arena) noexcept nogil:
@@ -162,12 +162,15 @@ cdef Status solve_dual(Attempt* attempt) noexcept nogil:
     cdef const SvmSettings* settings = attempt.settings
     cdef bint is_certified = False
     cdef Status status
-    if attempt.solver == EXTERNAL or attempt.solver == COORDINATE:
-        if attempt.solver == EXTERNAL:
-            status = run_external(attempt, &is_certified)
-        else:
-            status = run_coordinate(attempt)
-        if status != STALLED or is_certified:
-            return status
-        attempt.solver = second_solver(settings, attempt.space.exact.matrix, attempt.dual.size)
-    return run_interior(attempt) if attempt.solver == INTERIOR else run_smo_and_rescue(attempt)
+    if attempt.solver == INTERIOR:
+        return run_interior(attempt)
+    if attempt.solver == SMO:
+        return run_smo_and_rescue(attempt)
+    if attempt.solver == COORDINATE:
+        status = run_coordinate(attempt)
+    else:
+        status = run_external(attempt, &is_certified)
+    if status != STALLED or is_certified:
+        return status
+    attempt.solver = second_solver(settings, attempt.space.exact.matrix, attempt.dual.size)
+    return solve_dual(attempt)

@@ -7,8 +7,8 @@ from .feature_map cimport Features
 
 
 # `w` receives Σ β_i φ_i, found without that sum's cancellation. If it is NULL, decisions will be
-# sums of kernel values, and their rounding counts as a violation. After NOT_SEPARABLE, dual.beta is
-# non-zero on just the rows that prove it.
+# sums of kernel values, and their rounding counts as a violation. NOT_SEPARABLE means that there is
+# no hard margin, or that this rounding closes it; dual.beta is non-zero on the rows that show so.
 cdef Status solve_primal(
     const Features* features,
     Dual* dual,
