@@ -7,13 +7,19 @@ from ...runtime.arena cimport close_arena, new_arena, take, take_doubles, take_i
 from ...runtime.status cimport CANCELLED, DIVERGED, NO_MEMORY, OK
 from ..hinge_sum cimport PANEL
 from ..linalg cimport dot
-from .sweep cimport MAXIMA, Panel, Rows, add_weighted_rows, find_shortfalls, store_rows, sweep
+from .sweep cimport (
+    BINS,
+    MAXIMA,
+    Panel,
+    Rows,
+    add_weighted_rows,
+    bin_of,
+    find_shortfalls,
+    start_of_bin,
+    store_rows,
+    sweep,
+)
 
-
-# Distances are counted in bins of their float32 bits: the sign, the exponent and two more.
-cdef enum:
-    BIN_SHIFT = 21
-    BINS = 1024  # on each side
 
 # Totals over wrong rows: Σ c, Σ c·r, and from WRONG_ROWS on, Σ c·a.
 cdef enum:
@@ -30,12 +36,6 @@ cdef struct Check:
     const double* w
     const Py_ssize_t* suspects
     char* crossed
-
-
-cdef inline uint32_t bin_of(float distance) noexcept nogil:
-    cdef uint32_t bits
-    memcpy(&bits, &distance, sizeof(bits))
-    return bits >> BIN_SHIFT
 
 
 cdef void total_wrong_rows(
@@ -94,17 +94,14 @@ cdef Status survey_rows(
 
 cdef float find_edge(const Py_ssize_t* census, double wanted, Py_ssize_t* size) noexcept nogil:
     cdef Py_ssize_t found = 0
-    cdef uint32_t bits = bin_of(NEAREST)
-    cdef float edge
-    while bits < bin_of(FARTHEST):
-        found += census[bits]
-        bits += 1
+    cdef uint32_t index = bin_of(NEAREST)
+    while index < bin_of(FARTHEST):
+        found += census[index]
+        index += 1
         if found >= wanted:
             break
     size[0] += found
-    bits <<= BIN_SHIFT
-    memcpy(&edge, &bits, sizeof(edge))
-    return edge
+    return start_of_bin(index)
 
 
 cdef Py_ssize_t set_width(Band* band, double wanted) noexcept nogil:

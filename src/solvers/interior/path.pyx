@@ -31,6 +31,8 @@ from ...runtime.status cimport (
     STALLED,
     has_result,
 )
+from ..hinge_sum cimport PANEL
+from ..linalg cimport cholesky, solve_cholesky
 from .frame cimport (
     Frame,
     add_curvature,
@@ -40,8 +42,6 @@ from .frame cimport (
     noise_in_shortfall,
     whiten,
 )
-from ..hinge_sum cimport PANEL
-from ..linalg cimport cholesky, solve_cholesky
 from .sweep cimport MAXIMA, Panel, Visit, add_weighted_rows, find_shortfalls, store_rows, sweep
 
 

@@ -3,7 +3,7 @@
 A sample, itself solved this way, gives a guess, and the guess gives a band of doubtful rows. The
 problem over the band is a lower bound on the whole, and exact if its optimum leaves every outside
 row on its side. Rows that cross join the band, which also widens, until none crosses or it holds
-every row.
+every row. A band that fails badly still points downhill, so the guess moves that way instead.
 """
 
 from libc.math cimport INFINITY, cbrt, fabs, sqrt
@@ -19,8 +19,9 @@ from ...runtime.status cimport (
     STALLED,
     has_result,
 )
-from .band cimport Band, Crossings, check_outside, gather_band, set_width, survey_rows
 from ..hinge_sum cimport PANEL
+from .band cimport Band, Crossings, check_outside, gather_band, set_width, survey_rows
+from .line cimport search_line
 from .path cimport Goal, Outcome, Part, follow_path, path_totals
 from .pools cimport solve_pooled
 from .sweep cimport MAXIMA, Sweeper, all_rows, measure_columns, new_sweeper, sampled_row
@@ -28,7 +29,8 @@ from .sweep cimport MAXIMA, Sweeper, all_rows, measure_columns, new_sweeper, sam
 
 cdef enum:
     SPOT_CHECK = 8  # a rough answer is first tried on one row in this many
-    MANY_TIES = 2000
+    MANY_TIES = 2000  # rows on their hinges; a band holds fewer as quickly as pools do
+    MOST_MOVES = 6  # of the guess
 
 cdef double WIDEST_BAND = 0.6  # share of the rows, beyond which a band saves too little
 
@@ -114,7 +116,6 @@ cdef Status judge_band(Level* level, Band* band, Status status, bint* done) noex
 
 
 cdef Status solve_band(Level* level, Band* band, Py_ssize_t size, bint* done) noexcept nogil:
-    """Leaves in out.w the place to go on from, unless it is done."""
     cdef Arena arena = new_arena()
     cdef Goal goal = level.goal
     cdef Status status = gather_band(band, size, &arena)
@@ -130,26 +131,47 @@ cdef Status solve_band(Level* level, Band* band, Py_ssize_t size, bint* done) no
     if status == OK or status == ITERATION_LIMIT:
         status = judge_band(level, band, status, done)
     done[0] |= status == CANCELLED or status == NO_MEMORY
-    if status != OK and not done[0]:
-        memcpy(level.out.w, band.guess, level.sweeper.problem.columns * sizeof(double))
     return status
+
+
+cdef Status widen_band(
+    Level* level, Band* band, double* wanted, bint may_move, bint* done
+) noexcept nogil:
+    """Unless it is done: OK if out.w has become a better guess, and DIVERGED if it is too wide."""
+    cdef Py_ssize_t size
+    cdef Status status
+    while True:
+        size = set_width(band, wanted[0])
+        if max(size, wanted[0]) > WIDEST_BAND * level.whole.rows.count:
+            return DIVERGED
+        status = solve_band(level, band, size, done)
+        if status == DIVERGED and may_move and not done[0]:
+            status = search_line(&level.sweeper, &level.whole, band.guess, level.out.w)
+            done[0] = status == CANCELLED or status == NO_MEMORY
+            if status == OK:
+                wanted[0] *= 1.3
+                return OK
+        if done[0]:
+            return status
+        if status != OK:
+            memcpy(level.out.w, band.guess, level.sweeper.problem.columns * sizeof(double))
+        wanted[0] = max(wanted[0], 0.5 * size) * (1.2 if status == OK else 2.5)
 
 
 cdef Status solve_bands(Level* level, double wanted, bint* done) noexcept nogil:
     cdef Arena arena = new_arena()
     cdef Band band
-    cdef Py_ssize_t size
-    cdef Status status = survey_rows(
-        &band, &level.sweeper, &level.whole, level.out.w, level.out.multipliers, &arena
-    )
-    done[0] = status != OK
-    while not done[0]:
-        size = set_width(&band, wanted)
-        if max(size, wanted) > WIDEST_BAND * level.whole.rows.count:
-            break
-        status = solve_band(level, &band, size, done)
-        wanted = max(wanted, 0.5 * size) * (1.2 if status == OK else 2.5)
-    close_arena(&arena)
+    cdef Status status = OK
+    cdef int moves = 0
+    while status == OK and not done[0]:
+        status = survey_rows(
+            &band, &level.sweeper, &level.whole, level.out.w, level.out.multipliers, &arena
+        )
+        done[0] = status != OK
+        if status == OK:
+            status = widen_band(level, &band, &wanted, moves < MOST_MOVES, done)
+        close_arena(&arena)
+        moves += 1
     return status
 
 

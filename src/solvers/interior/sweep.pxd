@@ -1,6 +1,7 @@
 # One threaded pass over some rows of a hinge sum, a panel at a time.
 
-from libc.stdint cimport uint64_t
+from libc.stdint cimport uint32_t, uint64_t
+from libc.string cimport memcpy
 
 from ...kernels.algebra cimport Strip, algebra
 from ...runtime.arena cimport Arena
@@ -88,6 +89,25 @@ cdef inline double scrambled(Py_ssize_t number) noexcept nogil:
 cdef inline Py_ssize_t sampled_row(Py_ssize_t place, double stretch) noexcept nogil:
     """One row from each stretch, at a scrambled place so that periodic data cannot fool it."""
     return <Py_ssize_t> ((place + scrambled(place)) * stretch)
+
+
+# Numbers are counted in bins of their float32 bits: the sign, the exponent and two more.
+cdef enum:
+    BIN_SHIFT = 21
+    BINS = 1024  # of each sign, the positive ones first
+
+
+cdef inline uint32_t bin_of(float value) noexcept nogil:
+    cdef uint32_t bits
+    memcpy(&bits, &value, sizeof(bits))
+    return bits >> BIN_SHIFT
+
+
+cdef inline float start_of_bin(uint32_t index) noexcept nogil:
+    cdef uint32_t bits = index << BIN_SHIFT
+    cdef float value
+    memcpy(&value, &bits, sizeof(bits))
+    return value
 
 
 cdef inline void find_shortfalls(const Panel* panel, const double* w, double* out) noexcept nogil:
