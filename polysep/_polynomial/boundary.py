@@ -39,7 +39,7 @@ class PolynomialBoundary(PolynomialModel, Classifier):
     ----------
     coef_ : in the data's units, lowest power first; ``powers_`` says which term each belongs to.
     degree_, margin_, above_ : the settings that the fit used or found.
-    margin_is_capped_ : whether the learned margin reached four standard deviations of y.
+    margin_is_capped_ : whether the learned margin would have passed four standard deviations of y.
     loss_ : the mean hinge loss on the training rows, in the units of y.
     degree_scores_ : with ``degree="auto"``, each degree's accuracy and its standard error.
     classes_, n_iter_ : the sorted labels, and the steps taken.

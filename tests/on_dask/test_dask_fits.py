@@ -231,3 +231,11 @@ def test_a_search_over_partitions_has_the_same_scores(scoring, rng):
     ours.fit(*split(X, height > 0, weight)), theirs.fit(X, height > 0, weight)
     np.testing.assert_allclose(ours.gammas_, theirs.gammas_)
     np.testing.assert_allclose(*(s.cv_results_["mean_test_score"] for s in (ours, theirs)))
+
+
+@pytest.mark.parametrize("column", [0, 1])
+def test_a_wild_row_is_left_out_of_a_boundary_as_in_memory(rng, column):
+    X = rng.uniform(0, 100, (8000, 2))
+    y = X[:, 1] + rng.normal(0, 9, len(X)) > 90 - 0.7 * X[:, 0]
+    X[0, column], y[0] = 1e9, False
+    assert fit_both(lambda: polysep.PolynomialBoundary(1), X, y).score(X, y) > 0.9

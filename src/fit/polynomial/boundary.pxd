@@ -1,5 +1,8 @@
 # The curve y = f(x) that best separates two classes. The rows over it are of the upper class, and
 # the loss is the weighted mean of max(0, margin + z (f(x) − y)), where z is +1 for that class.
+#
+# An exact fit goes down through: search (which problems, and which class on top), refine (wild
+# curves), programs (one solve) and rows (the problems themselves). A descent is in `descended`.
 
 from libc.stdint cimport int64_t
 
@@ -22,7 +25,7 @@ cdef struct Boundary:
     double* limits  # the caller's: the least of each column, then the greatest
     int above
     double margin
-    bint capped  # whether the learned margin reached its limit
+    bint capped  # whether the learned margin would have passed its limit
     double loss
     double clearance  # how near the curve comes to a row
     int64_t iterations

@@ -101,7 +101,10 @@ cdef Status fit_exactly(Fit* fit, const Sample* rows, Arena* arena) noexcept nog
 
 
 cdef Status try_without_wild_rows(Fit* fit, Status solved, Arena* arena) noexcept nogil:
-    """Replaces the fit to all rows if the others give one that makes clearly fewer errors."""
+    """Replaces the fit to all rows if the others give one that makes clearly fewer errors.
+
+    So it does too if the first fit stalled. `solved` is that fit's status.
+    """
     cdef const Sample* sample = fit.sample
     cdef double* fence = take_doubles(arena, 2 * (sample.columns + 1))
     cdef Boundary first = fit.out[0]

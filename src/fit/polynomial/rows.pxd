@@ -29,7 +29,7 @@ cdef struct Rows:
     Mapping u
     Form form
     int side  # +1 if class 1 is the upper one, and otherwise −1
-    double margin  # the fixed one, or the widest allowed
+    double margin  # the fixed one, 1 if it is learned, or the widest gap allowed
     Py_ssize_t limits  # how many rows the penalty has
 
 

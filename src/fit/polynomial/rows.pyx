@@ -49,7 +49,7 @@ cdef void fill_rows(
         return
     if problem.form == LEARNED:
         for i in range(PANEL):
-            rest[i], rest[PANEL + i] = -lift[i], 1
+            rest[i], rest[PANEL + i] = -lift[i], margin
     else:
         for i in range(PANEL):
             rest[i], rest[PANEL + i], costs[i] = -1, lift[i], 1

@@ -150,30 +150,31 @@ cdef Status flatten(Search* search, double gap) noexcept nogil:
     return OK
 
 
+cdef Status widen(Search* search, double least, double widest, Status status) noexcept nogil:
+    """Takes the curve with the widest gap, if that is more than `least`."""
+    search.spare.side = search.best.side
+    cdef Status widened = solve_and_refine(&search.programs, GAP, widest, &search.spare)
+    if has_result(widened) and search.spare.margin > least + LEAST_GAP:
+        take_spare(search)
+        return OK
+    return widened if is_fatal(widened) else status
+
+
 cdef Status find_curve(Search* search) noexcept nogil:
-    cdef Status widened
-    cdef Status status = find_margin(search) if search.margin == AUTO else find_side(search, NULL)
+    cdef const Curve* best = &search.best
+    cdef bint learns = search.margin == AUTO
+    cdef Status status = find_margin(search) if learns else find_side(search, NULL)
+    cdef double least = 0 if learns else best.margin
+    cdef double widest = max(WIDEST, 2 * least)
+    if has_result(status) and may_widen(search):
+        status = widen(search, least, widest, status)
     if not has_result(status):
         return status
-    cdef double least = 0 if search.margin == AUTO else search.best.margin
-    cdef double widest = max(WIDEST, 2 * least)
-    if may_widen(search):
-        search.spare.side = search.best.side
-        widened = solve_and_refine(&search.programs, GAP, widest, &search.spare)
-        if is_fatal(widened):
-            return widened
-        if has_result(widened) and search.spare.margin > least + LEAST_GAP:
-            take_spare(search)
-            status = OK
 
-    search.capped = search.margin == AUTO and search.best.margin > 0.9999 * WIDEST
+    search.capped = learns and best.margin > 0.9999 * WIDEST
     if search.capped:
         search.best.margin = WIDEST
-    if (
-        search.best.size > STEEP
-        and search.best.margin > 0.99 * widest
-        and is_lossless(search, &search.best)
-    ):
-        search.capped = search.margin == AUTO
+    if best.size > STEEP and best.margin > 0.99 * widest and is_lossless(search, best):
+        search.capped = learns
         return flatten(search, max(NARROW, 2 * least))
     return status

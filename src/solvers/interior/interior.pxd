@@ -1,4 +1,7 @@
 # The interior-point solver for the problem in hinge_sum.pxd.
+#
+# `screening` chooses the rows to solve on, with `band`, `line` and `pools`. `path` solves on them,
+# in the coordinates of `frame`. Every pass over rows is a `sweep`.
 
 from ...runtime.control cimport Control
 from ...runtime.status cimport Status
