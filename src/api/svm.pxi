@@ -4,7 +4,7 @@ cdef enum:
 
 cdef struct Machine:
     svm_types.SvmModel fitted  # its arena holds every array here but the predictor's
-    predict.Predictor predictor
+    predictor.Predictor predictor
     Kernel kernel
     int formulation
     Classes classes
@@ -171,7 +171,7 @@ cdef Status prepare(Machine* model, const Matrix* X) noexcept nogil:
         vectors = copy_dense_rows(X, expansion.support, expansion.size, &model.fitted.arena)
     if model.fitted.arena.failed:
         return NO_MEMORY
-    return predict.open_predictor(&model.kernel, &vectors, expansion, &model.predictor)
+    return predictor.open_predictor(&model.kernel, &vectors, expansion, &model.predictor)
 
 
 cdef polysep_status train_svm(

@@ -8,6 +8,7 @@ from libc.stdlib cimport calloc, free
 from libc.string cimport memcpy, memmove
 
 cimport polysep._core.fit.svm.predict as predict
+cimport polysep._core.fit.svm.predictor as predictor
 cimport polysep._core.fit.svm.svm as svm
 cimport polysep._core.fit.svm.svm_types as svm_types
 cimport polysep._core.fit.polynomial.boundary as boundary

@@ -5,8 +5,9 @@ from libc.string cimport memcpy
 
 from ..fit.svm.appetite cimport Appetite, find_appetite
 from ..fit.svm.gamma cimport scale_gamma as find_scale_gamma
-from ..fit.svm.predict cimport Predictor as Packed
-from ..fit.svm.predict cimport open_predictor, predict_svm
+from ..fit.svm.predict cimport predict_svm
+from ..fit.svm.predictor cimport Predictor as Packed
+from ..fit.svm.predictor cimport open_predictor
 from ..fit.svm.svm cimport fit_svm as fit_model
 from ..fit.svm.svm_types cimport (
     EXTERNAL,

@@ -7,11 +7,6 @@ from ..runtime.control cimport Control
 from ..runtime.status cimport Status
 
 
-# Weights as a Sink takes them.
-cdef const void* pad_weights(
-    const double* weights, Py_ssize_t count, bint single, Arena* arena
-) noexcept nogil
-
 # Packs `count` points from `first` on. False if memory ran out; `control` may be NULL.
 cdef bint pack_range(
     const Points* points,

@@ -89,3 +89,25 @@ def test_a_large_table_names_its_missing_cell(cell, layout):
     X[cell] = np.nan
     with pytest.raises(ValueError, match="NaN at row {}, column {}".format(*cell)):
         polysep.SVR(n_jobs=2).fit(LAYOUTS[layout](X), np.arange(700))
+
+
+@pytest.mark.parametrize(("classes", "columns"), [(3, 2), (12, 5), (4, 150)])
+def test_labels_of_many_classes_are_float64s_at_the_boundary(classes, columns, rng):
+    X = rng.normal(size=(60 * classes, columns))
+    y = np.argsort(np.argsort(X[:, 0] + 0.3 * rng.normal(size=len(X)))) // 60
+    model = polysep.SVC(C=5, decision_function_shape="ovo").fit(X, y)
+    first, second = np.triu_indices(classes, 1)
+
+    def voted(rows):
+        wins = np.where(model.decision_function(rows) > 0, first, second)
+        return np.eye(classes)[wins].sum(axis=1).argmax(axis=1)
+
+    near, far = X[:90], X[90:180]
+    for _ in range(33):  # bisect to far below float32's resolution
+        middle = (near + far) / 2
+        stays = (voted(middle) == voted(X[:90]))[:, None]
+        near, far = np.where(stays, middle, near), np.where(stays, far, middle)
+    assert (voted(near) != voted(far)).sum() > 30
+    rows = np.vstack([near, X, far])
+    assert_array_equal(model.predict(rows), voted(rows))
+    assert_array_equal([model.predict(row[None])[0] for row in near], voted(near))

@@ -71,6 +71,11 @@ cdef inline Py_ssize_t pair_count(Py_ssize_t groups) noexcept nogil:
     return max(groups * (groups - 1) // 2, 1)
 
 
+cdef inline Py_ssize_t pair_number(Py_ssize_t i, Py_ssize_t j, Py_ssize_t groups) noexcept nogil:
+    """For i < j."""
+    return i * (2 * groups - i - 3) // 2 + j - 1
+
+
 cdef inline Py_ssize_t coef_rows(Py_ssize_t groups) noexcept nogil:
     return max(groups - 1, 1)
 

@@ -19,5 +19,5 @@ cdef PairTerms list_pair_terms(
 
 # `kernel_values` are by lane, and `out` by pair.
 cdef void sum_pair_terms(
-    const PairTerms* terms, const double* kernel_values, double* out
+    const PairTerms* terms, const void* kernel_values, bint single, double* out
 ) noexcept nogil

@@ -1,3 +1,4 @@
+from ...kernels.tiles cimport get_item
 from ...runtime.arena cimport take_doubles, take_indices
 from .svm_types cimport coef_row, coef_rows, pair_count
 
@@ -46,8 +47,14 @@ cdef PairTerms list_pair_terms(
     return terms
 
 
+cdef inline double term(
+    const PairTerms* terms, Py_ssize_t at, const void* kernel_values, bint single
+) noexcept nogil:
+    return terms.weight[at] * get_item(kernel_values, terms.lane[at], single)
+
+
 cdef void sum_pair_terms(
-    const PairTerms* terms, const double* kernel_values, double* out
+    const PairTerms* terms, const void* kernel_values, bint single, double* out
 ) noexcept nogil:
     cdef double part[4]
     cdef Py_ssize_t pair, at, stop, k
@@ -56,8 +63,8 @@ cdef void sum_pair_terms(
         part[0] = part[1] = part[2] = part[3] = 0
         while at + 4 <= stop:
             for k in range(4):
-                part[k] += terms.weight[at + k] * kernel_values[terms.lane[at + k]]
+                part[k] += term(terms, at + k, kernel_values, single)
             at += 4
         for k in range(at, stop):
-            part[0] += terms.weight[k] * kernel_values[terms.lane[k]]
+            part[0] += term(terms, k, kernel_values, single)
         out[pair] = (part[0] + part[1]) + (part[2] + part[3])
