@@ -27,6 +27,8 @@ cdef Status solve_nu_svc(Attempt* attempt) noexcept nogil:
         margin = nu_margin(attempt.certificate)
         if status == ITERATION_LIMIT:
             return status
+        if status == STALLED and attempt.certificate.violation <= tol * margin:
+            status = OK
         if status != OK or attempt.certificate.violation <= tol * margin:
             noise = 1e-13 * fabs(attempt.certificate.bias[0])
             if status == STALLED:
