@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 STATUS = Path("/proc/self/status")
+SHORT_SECONDS = 0.1
 
 
 @dataclass
@@ -42,7 +43,8 @@ def best_run(call, budget):
 
 
 def repeated(timing, call, budget):
-    spent = timing.seconds
+    """A first run pays for cold caches, so a short call always gets a second."""
+    spent = 0 if timing.seconds < SHORT_SECONDS else timing.seconds
     while spent < budget:
         start = time.perf_counter()
         call()

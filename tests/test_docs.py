@@ -37,7 +37,7 @@ def as_python(language, code):
 
 @pytest.mark.parametrize("name", [name for name in PAGES if examples(name)])
 def test_examples_run_in_order(name, tmp_path):
-    blocks = [block for block in examples(name) if block[0]]
+    blocks = examples(name)
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     (tmp_path / "page.py").write_text("\n".join(as_python(*block) for block in blocks), "utf-8")
     result = subprocess.run(

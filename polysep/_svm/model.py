@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 from typing import Any, Self
 
@@ -64,7 +63,6 @@ class SupportVectorModel(Estimator):
             coef = None if coef is None else -coef
         if type(X) is not np.ndarray and is_sparse(X):
             dual_coef = _stored_in_full(dual_coef, type(X))
-        margins = [2 / math.sqrt(n) if n > 0 else math.inf for n in fitted.norm_squared.tolist()]
         single = classes <= 2
         self.__setstate__(
             {
@@ -76,7 +74,7 @@ class SupportVectorModel(Estimator):
                 "shape_fit_": X.shape,
                 "fit_status_": int(fitted.status != "ok"),
                 "n_iter_": fitted.iterations if classes else fitted.iterations.item(),
-                "margin_": margins[0] if single else np.array(margins),
+                "margin_": fitted.margin.item() if single else fitted.margin,
                 "dual_objective_": fitted.objective.item() if single else fitted.objective,
                 "duality_gap_": fitted.gap.item() if single else fitted.gap,
                 "kkt_violation_": fitted.violation.item() if single else fitted.violation,

@@ -112,7 +112,8 @@ class Problem:
                 "dual grows without end. Use a finite C."
             )
         reasons = {
-            "degenerate": f"{_NO_MARGIN.format(settings['nu'])}, and no larger nu does either",
+            "degenerate": f"{_NO_MARGIN.format(settings['nu'])}, and no larger nu does either. "
+            "Scale the columns, or try another kernel or gamma",
             "overflowed": "The kernel values or the coefficients are not finite in float64; "
             "scale the columns, or lower gamma, degree or C",
             "unsupported": f"solver={settings['solver']!r} cannot fit this problem with the "

@@ -1,5 +1,6 @@
 """Support vector machines for Python. The layouts are those of fit/svm/svm_types.pxd."""
 
+from libc.math cimport INFINITY, sqrt
 from libc.stdint cimport int64_t
 from libc.string cimport memcpy
 
@@ -42,7 +43,7 @@ SOLVERS = ("auto", "smo", "interior", "coordinate", "osqp")
 Fitted = namedtuple(
     "Fitted",
     "status support n_support dual_coef intercept coef "
-    "objective gap violation norm_squared iterations solvers",
+    "objective gap violation margin iterations solvers",
 )
 
 cdef object empty = np.empty
@@ -86,6 +87,10 @@ cdef Status solve_in_python(
             return CANCELLED
 
 
+cdef inline double margin_of(const Certificate* certificate) noexcept:
+    return 2 / sqrt(certificate.norm_squared) if certificate.norm_squared > 0 else INFINITY
+
+
 cdef object describe(str status, const SvmModel* model, Py_ssize_t columns):
     cdef const Expansion* expansion = &model.expansion
     cdef Py_ssize_t pairs = pair_count(expansion.groups), lines = coef_rows(expansion.groups), k
@@ -96,7 +101,7 @@ cdef object describe(str status, const SvmModel* model, Py_ssize_t columns):
         figure[k] = model.certificates[k].objective
         figure[pairs + k] = model.certificates[k].gap
         figure[2 * pairs + k] = model.certificates[k].violation
-        figure[3 * pairs + k] = model.certificates[k].norm_squared
+        figure[3 * pairs + k] = margin_of(&model.certificates[k])
         counts[k] = model.certificates[k].iterations
     coef = None
     if expansion.coef != NULL:

@@ -23,7 +23,7 @@ class Fitted(NamedTuple):
     objective: _Floats
     gap: _Floats
     violation: _Floats
-    norm_squared: _Floats
+    margin: _Floats
     iterations: _Indices
     solvers: list[str]
 
