@@ -41,8 +41,8 @@ sanitize: $(VENV)/.test
 
 # The two variables would hold the peers' BLAS to an older kernel.
 bench: $(VENV)/.bench build
-	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/pytest benchmarks -q --benchmark-quiet $(ARGS)
-	$(BIN)/python benchmarks/report.py
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/pytest benchmarks -q --benchmark-quiet $(ARGS); \
+	status=$$?; $(BIN)/python benchmarks/report.py && exit $$status
 
 build: $(BIN)/cython
 	$(BIN)/python setup.py -q build_ext --inplace

@@ -100,9 +100,17 @@ def remark(request):
     return REMARKS[request.node.nodeid].append
 
 
+def findings(test):
+    return {"rows": ROWS.get(test, []), "remarks": REMARKS.get(test, [])}
+
+
+def pytest_runtest_logfinish(nodeid):
+    """After each test, so that a run that is cut short keeps what it has measured."""
+    if nodeid in ROWS or nodeid in REMARKS:
+        report.remember({nodeid: findings(nodeid)}, polysep.cpu_info())
+
+
 @pytest.hookimpl(trylast=True)
 def pytest_terminal_summary(terminalreporter):
-    tests = {test: {"rows": ROWS[test], "remarks": REMARKS[test]} for test in [*ROWS, *REMARKS]}
-    for line in report.section(tests.values()):
+    for line in report.section([findings(test) for test in ROWS | REMARKS]):
         terminalreporter.write_line(line)
-    report.remember(tests, polysep.cpu_info())

@@ -8,7 +8,7 @@ import pytest
 from datasets import load
 from sklearn.datasets import load_breast_cancer, load_digits, make_classification
 from sklearn.preprocessing import scale
-from timing import best_run
+from timing import best_run, product_note
 
 import polysep
 
@@ -39,7 +39,10 @@ def race_fit(race, name, X, y, C, target, group):
 
     def check(ours, theirs):
         assert objective(ours) >= objective(theirs) * (1 - 1e-5)
-        return f"objective {objective(ours):.7g} against {objective(theirs):.7g}"
+        note = f"objective {objective(ours):.7g} against {objective(theirs):.7g}"
+        if name == "fashion_pair":
+            note += "; " + product_note(X.astype(np.float32), X[ours.support_].astype(np.float32))
+        return note
 
     timed, _ = peers.timed_and_capped(peers.fits("SVC", table, y, C=C), X, y)
     capped = peers.fits("SVC", X, y, C=C)

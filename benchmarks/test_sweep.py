@@ -4,6 +4,7 @@ At 100,000 rows a peer needs minutes, so there each estimator and kernel meets o
 condition, in rotation.
 """
 
+import functools
 import itertools
 
 import numpy as np
@@ -12,6 +13,7 @@ import pytest
 from generated import FORMS, TABLES, generate, in_form
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.metrics import log_loss
+from timing import product_note
 
 import polysep
 
@@ -61,22 +63,30 @@ def pose(name, kernel, rows, form="float64", shape=(), params=()):
     return X, y, weight, params
 
 
-def quality(name, model, X, y):
-    """More is better: accuracy, less the mean error, or less the outliers well beyond nu."""
-    X, y = X[:500], np.asarray(y[:500])
-    if name == "OneClassSVM":
-        return min(model.nu + 0.1 - np.mean(model.predict(X) < 0), 0)
-    guess = model.predict(X)
-    return -np.abs(guess - y).mean() / y.std() if name.endswith("R") else np.mean(guess == y)
+def compare(job, model, ours, theirs, y):
+    """Asserts that our predictions are as good as a peer's, and says how good both are."""
+    y = np.asarray(y)
+
+    def quality(guess):  # accuracy, less the mean error, or less the outliers well beyond nu
+        if isinstance(model, polysep.OneClassSVM):
+            return min(model.nu + 0.1 - np.mean(guess < 0), 0)
+        return -np.abs(guess - y).mean() / y.std() if y.dtype.kind == "f" else np.mean(guess == y)
+
+    # An indefinite kernel has many local optima, and a row is a large share of thirty.
+    if "sigmoid" not in job:
+        assert quality(ours) >= quality(theirs) - max(0.02, 4 / len(y))
+    return f"quality {quality(ours):.3f} against {quality(theirs):.3f}"
 
 
-def race_prediction(race, job, ours, theirs, X, group):
+def race_prediction(race, job, ours, theirs, X, y, group):
+    is_wide = ours.kernel not in ("linear", "precomputed") and X.shape[1] >= 300 and len(y) > 30
+    floor = functools.cache(lambda: f"; {product_note(X, ours.support_vectors_)}")
     race(
         f"Predict {job}",
         lambda: ours.predict(X),
         {peer: lambda model=model: model.predict(X) for peer, model in theirs.items()},
         2,
-        lambda found, wanted: np.testing.assert_equal(found.shape, wanted.shape),
+        lambda found, wanted: compare(job, ours, found, wanted, y) + (floor() if is_wide else ""),
         group,
     )
 
@@ -87,11 +97,7 @@ def race_cell(race, name, label, X, y, weight, params):
 
     def check(ours, theirs):
         assert np.max(ours.kkt_violation_) <= ours.tol
-        found, wanted = (quality(name, model, X, y) for model in (ours, theirs))
-        # An indefinite kernel has many local optima, and a row is a large share of thirty.
-        if "sigmoid" not in label:
-            assert found >= wanted - max(0.02, 4 / rows)
-        return f"quality {found:.3f} against {wanted:.3f}"
+        return compare(job, ours, ours.predict(X[:500]), theirs.predict(X[:500]), y[:500])
 
     fits = peers.fits(name, X, y, weight, **params)
     ours, theirs = race(
@@ -105,7 +111,7 @@ def race_cell(race, name, label, X, y, weight, params):
         patience=3 if rows == LARGE else 10,
     )
     if theirs and rows < LARGE:
-        race_prediction(race, job, ours, theirs, X, f"Sweep: predict, {rows:,} rows")
+        race_prediction(race, job, ours, theirs, X, y, f"Sweep: predict, {rows:,} rows")
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -140,7 +146,7 @@ def test_shapes(race, rows, columns, classes, kernel):
 
     fits = peers.fits("SVC", X, y, **params)
     found = race(f"Fit {job}", lambda: polysep.SVC(**params).fit(X, y), fits, 2, check, group)
-    race_prediction(race, job, *found, X, group)
+    race_prediction(race, job, *found, X, y, group)
 
 
 def in_rotation():
@@ -162,11 +168,12 @@ def test_large_fits(race, name, kernel, form, condition):
 
 @pytest.mark.parametrize(("name", "kernel", "form"), [cell[:3] for cell in in_rotation()])
 def test_large_predictions(race, name, kernel, form):
-    X, y, weight, params = pose(name, kernel, 500, form)
-    ours = getattr(polysep, name)(**params).fit(X, y, sample_weight=weight)
-    theirs = {peer: fit() for peer, fit in peers.fits(name, X, y, weight, **params).items()}
-    job, rows = f"{name}, {kernel}, {form}, {LARGE:,} rows", pose(name, kernel, LARGE, form)[0]
-    race_prediction(race, job, ours, theirs, rows, f"Sweep: predict, {LARGE:,} rows")
+    X, y, weight, params = pose(name, kernel, LARGE, form)
+    few = X[:500], y[:500], None if weight is None else weight[:500]
+    ours = getattr(polysep, name)(**params).fit(*few)
+    theirs = {peer: fit() for peer, fit in peers.fits(name, *few, **params).items()}
+    job = f"{name}, {kernel}, {form}, {LARGE:,} rows"
+    race_prediction(race, job, ours, theirs, X, y, f"Sweep: predict, {LARGE:,} rows")
 
 
 @pytest.mark.parametrize("kernel", KERNELS)

@@ -8,6 +8,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 STATUS = Path("/proc/self/status")
 SHORT_SECONDS = 0.1
 
@@ -89,3 +91,10 @@ def capped_run(call, limit, budget):
             process.kill()
             process.join()
     return timing
+
+
+def product_note(A, B):
+    """The arithmetic that a dense kernel cannot do without, at the speed of NumPy's BLAS."""
+    A, B = np.array(A), np.array(B)
+    seconds = best_run(lambda: A @ B.T, 0.05).seconds
+    return f"NumPy's {A.dtype} product of the rows and support vectors: {seconds * 1e3:,.1f} ms"

@@ -5,7 +5,7 @@ from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memcmp, memcpy
 
 from ..runtime.checks cimport dense_is_finite, rows_are_canonical
-from ..runtime.matrix cimport Matrix, dense_matrix, read_row
+from ..runtime.matrix cimport Matrix, dense_address, dense_matrix, read_row
 from ..runtime.pool cimport Task, run_tasks, workers_for
 from ..runtime.status cimport OK
 from .bridge cimport Borrowed, Call, doubles_of, indices_of
@@ -40,7 +40,7 @@ cdef void finite_task(void* context, Py_ssize_t task, int _worker) noexcept nogi
     cdef Pass* job = <Pass*> context
     cdef Matrix part = job.matrix
     cdef Py_ssize_t first = task * job.task_rows
-    part.values = <const char*> part.values + first * part.row_stride * (8 >> part.single)
+    part.values = dense_address(&part, first, 0)
     part.rows = min(job.task_rows, job.rows - first)
     if not dense_is_finite(&part):
         job.is_finite = False

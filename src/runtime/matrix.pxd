@@ -26,6 +26,17 @@ cdef inline Matrix dense_matrix(
     return Matrix(rows, columns, values, False, columns, 1, NULL, NULL)
 
 
+cdef inline Py_ssize_t item_bytes(bint single) noexcept nogil:
+    return 4 if single else 8
+
+
+cdef inline const void* dense_address(
+    const Matrix* matrix, Py_ssize_t row, Py_ssize_t column
+) noexcept nogil:
+    cdef Py_ssize_t at = row * matrix.row_stride + column * matrix.column_stride
+    return <const char*> matrix.values + at * item_bytes(matrix.single)
+
+
 cdef inline double dense_item(
     const Matrix* matrix, Py_ssize_t row, Py_ssize_t column
 ) noexcept nogil:

@@ -3,6 +3,7 @@ from ..kernels.tiles cimport (
     INVERTED,
     STORE,
     SUM,
+    Points,
     TileKernels,
     is_inverted,
     new_sink,
@@ -149,61 +150,44 @@ cdef Status split_and_run(Job* job, Task task, bint single, Control* control) no
     return run_job(job, task, tasks, cycles * (lanes + 16) * job.count, control)
 
 
-cdef Status spread(
-    const Panels* panels,
-    const Points* points,
-    const Py_ssize_t* index,
-    Py_ssize_t count,
-    const Sink* sink,
-    bint single,
-    Control* control,
+cdef inline Job new_job(
+    const Panels* panels, Subset x, const Sink* sink, bint single
 ) noexcept nogil:
-    cdef Job job = Job(tile_kernels(single), panels, points, index, count, sink, 0, NULL, 0, 0)
+    return Job(tile_kernels(single), panels, x.points, x.index, x.count, sink, 0, NULL, 0, 0)
+
+
+cdef Status spread(
+    const Panels* panels, Subset x, const Sink* sink, bint single, Control* control
+) noexcept nogil:
+    cdef Job job = new_job(panels, x, sink, single)
     return split_and_run(&job, rows_task, single, control)
 
 
-cdef bint pack_range(
-    const Points* points,
-    const Py_ssize_t* index,
-    Py_ssize_t first,
-    Py_ssize_t count,
-    bint single,
-    Panels* panels,
-    Arena* arena,
-    Control* control,
+cdef bint pack_subset(
+    Subset z, bint single, Panels* panels, Arena* arena, Control* control
 ) noexcept nogil:
     cdef Py_ssize_t* numbers
     cdef Py_ssize_t i
-    if index != NULL:
-        return tile_kernels(single).pack(points, index + first, count, panels, arena, control)
-    numbers = take_indices(arena, count)
-    if arena.failed:
-        return False
-    for i in range(count):
-        numbers[i] = first + i
-    return tile_kernels(single).pack(points, numbers, count, panels, arena, control)
+    if z.index == NULL:
+        z.index = numbers = take_indices(arena, z.count)
+        if arena.failed:
+            return False
+        for i in range(z.count):
+            numbers[i] = i
+    return tile_kernels(single).pack(z.points, z.index, z.count, panels, arena, control)
 
 
 cdef Status kernel_block(
-    const Points* x,
-    const Py_ssize_t* x_index,
-    Py_ssize_t x_count,
-    const Points* z,
-    const Py_ssize_t* z_index,
-    Py_ssize_t z_count,
-    void* out,
-    Py_ssize_t stride,
-    bint single,
-    Control* control,
+    Subset x, Subset z, void* out, bint single, Control* control
 ) noexcept nogil:
     cdef Arena arena = new_arena()
     cdef Panels panels
-    cdef Sink sink = new_sink(STORE, out, stride, z_count)
-    cdef Job job = Job(tile_kernels(single), &panels, x, x_index, x_count, &sink, 0, NULL, 0, 0)
-    cdef bint triangle = x == z and x_index == z_index and x_count == z_count
+    cdef Sink sink = new_sink(STORE, out, z.count, z.count)
+    cdef Job job = new_job(&panels, x, &sink, single)
+    cdef bint triangle = x.points == z.points and x.index == z.index and x.count == z.count
     cdef Status status = NO_MEMORY
-    if pack_range(z, z_index, 0, z_count, single, &panels, &arena, control):
-        triangle &= panels.form < INVERTED and cycles_per_value(x, single) > 4
+    if pack_subset(z, single, &panels, &arena, control):
+        triangle &= panels.form < INVERTED and cycles_per_value(x.points, single) > 4
         status = split_and_run(&job, triangle_task if triangle else rows_task, single, control)
     close_arena(&arena)
     return status
@@ -227,31 +211,25 @@ cdef const void* pad_weights(
 
 
 cdef Status kernel_sums(
-    const Points* points,
-    const Py_ssize_t* x_index,
-    Py_ssize_t x_count,
-    const Py_ssize_t* z_index,
-    const double* weights,
-    Py_ssize_t z_count,
-    double* out,
-    bint single,
-    Control* control,
+    Subset x, Subset z, const double* weights, double* out, bint single, Control* control
 ) noexcept nogil:
+    if x.points.kernel.kind == PRECOMPUTED and has_whole_rows(x.points.matrix):
+        return stored_sums(x, z, weights, out, control)
     cdef Py_ssize_t first = 0
     cdef Arena arena = new_arena()
     cdef Panels panels
+    cdef Subset slab = z
     cdef Sink sink
     cdef Status status = OK
-    if points.kernel.kind == PRECOMPUTED and has_whole_rows(points.matrix):
-        return stored_sums(points.matrix, x_index, x_count, z_index, weights, z_count, out, control)
-    while status == OK and first < z_count and x_count > 0:
-        sink = new_sink(SUM, out, 1, min(slab_size(points, single), z_count - first))
-        sink.weights = pad_weights(weights + first, sink.stop_lane, single, &arena)
+    while status == OK and first < z.count and x.count > 0:
+        slab.index, slab.count = z.index + first, min(slab_size(z.points, single), z.count - first)
+        sink = new_sink(SUM, out, 1, slab.count)
+        sink.weights = pad_weights(weights + first, slab.count, single, &arena)
         status = NO_MEMORY
-        if pack_range(points, z_index, first, sink.stop_lane, single, &panels, &arena, control):
-            status = spread(&panels, points, x_index, x_count, &sink, single, control)
+        if pack_subset(slab, single, &panels, &arena, control):
+            status = spread(&panels, x, &sink, single, control)
         close_arena(&arena)
-        first += sink.stop_lane
+        first += slab.count
     return status
 
 
@@ -280,28 +258,22 @@ cdef void mirror_task(void* context, Py_ssize_t part, int worker) noexcept nogil
 
 
 cdef Status mirror_slab(
-    const Points* points,
-    const Py_ssize_t* index,
-    const double* weights,
-    Py_ssize_t count,
-    double* out,
-    Arena* arena,
-    Control* control,
+    Subset x, const double* weights, double* out, Arena* arena, Control* control
 ) noexcept nogil:
-    cdef Py_ssize_t lanes = min(slab_size(points, False), count), part, j
+    cdef Py_ssize_t lanes = min(slab_size(x.points, False), x.count), part, j
     cdef Panels panels
     cdef Sink sink = new_sink(SUM, out, 1, lanes)
     cdef MirrorJob task = MirrorJob(
-        Job(tile_kernels(False), &panels, points, index, count, &sink, 0, NULL, 0, 0),
-        min(1 + (count - 1) // MIRROR_BLOCK, <Py_ssize_t> MIRROR_PARTS),
+        new_job(&panels, x, &sink, False),
+        min(1 + (x.count - 1) // MIRROR_BLOCK, <Py_ssize_t> MIRROR_PARTS),
         round_up(lanes, MIRROR_BLOCK),
         control,
     )
     sink.weights, sink.row_weights = pad_weights(weights, lanes, False, arena), weights
     sink.mirror = take_zeroed(arena, task.parts * task.part_size, sizeof(double))
-    if not pack_range(points, index, 0, lanes, False, &panels, arena, control):
+    if not pack_subset(Subset(x.points, x.index, lanes), False, &panels, arena, control):
         return NO_MEMORY
-    cdef double cycles = 0.5 * cycles_per_value(points, False) * lanes * count
+    cdef double cycles = 0.5 * cycles_per_value(x.points, False) * lanes * x.count
     cdef Status status = run_job(&task.job, mirror_task, task.parts, cycles, control)
     for part in range(task.parts):
         for j in range(lanes):
@@ -310,22 +282,17 @@ cdef Status mirror_slab(
 
 
 cdef Status kernel_self_sums(
-    const Points* points,
-    const Py_ssize_t* index,
-    const double* weights,
-    Py_ssize_t count,
-    double* out,
-    Control* control,
+    Subset x, const double* weights, double* out, Control* control
 ) noexcept nogil:
+    if x.points.kernel.kind == PRECOMPUTED or is_inverted(x.points):
+        return kernel_sums(x, x, weights, out, False, control)
     cdef Arena arena = new_arena()
     cdef Status status = OK
     cdef Py_ssize_t first = 0
-    if points.kernel.kind == PRECOMPUTED or is_inverted(points):
-        return kernel_sums(points, index, count, index, weights, count, out, False, control)
-    while status == OK and first < count:
-        status = mirror_slab(
-            points, index + first, weights + first, count - first, out + first, &arena, control
-        )
+    cdef Subset rest
+    while status == OK and first < x.count:
+        rest = Subset(x.points, x.index + first, x.count - first)
+        status = mirror_slab(rest, weights + first, out + first, &arena, control)
         close_arena(&arena)
-        first += slab_size(points, False)
+        first += slab_size(x.points, False)
     return status

@@ -8,6 +8,13 @@ from ..runtime.matrix cimport Matrix
 from ..runtime.status cimport Status
 
 
+# Some of the points. A NULL index stands for 0, 1, 2, and so on.
+cdef struct Subset:
+    const Points* points
+    const Py_ssize_t* index
+    Py_ssize_t count
+
+
 # Nothing is copied; check arena.failed.
 cdef Points new_points(const Kernel* kernel, const Matrix* matrix, Arena* arena) noexcept nogil
 
@@ -20,14 +27,9 @@ cdef Status make_ready(Points* points, bint single, Arena* arena, Control* contr
 # About how many cycles one kernel value takes.
 cdef double cycles_per_value(const Points* points, bint single) noexcept nogil
 
-# out = Σ weights[k] · (rows[k] − centre)
+# out = Σ weights[k] · (row k − centre), for rows with an index
 cdef Status weigh_points(
-    const Points* points,
-    const Py_ssize_t* rows,
-    const double* weights,
-    Py_ssize_t count,
-    double* out,
-    Control* control,
+    Subset rows, const double* weights, double* out, Control* control
 ) noexcept nogil
 
 # K(x, x) in float64.

@@ -106,48 +106,41 @@ cdef inline double centred_item(
 
 
 cdef struct Weighing:
-    const Points* points
-    const Py_ssize_t* rows
+    Subset rows
     const double* weights
-    Py_ssize_t count
     double* out
     Py_ssize_t task_columns
 
 
 cdef void weigh_task(void* context, Py_ssize_t task, int _worker) noexcept nogil:
     cdef Weighing job = (<Weighing*> context)[0]
-    cdef Matrix X = job.points.matrix[0]
-    cdef const double* centre = job.points.centre
+    cdef Matrix X = job.rows.points.matrix[0]
+    cdef const double* centre = job.rows.points.centre
     cdef Py_ssize_t first = task * job.task_columns, k, j, row, passed
     cdef Py_ssize_t stop = min(first + job.task_columns, X.columns)
     cdef double weight
     memset(job.out + first, 0, (stop - first) * sizeof(double))
-    for k in range(job.count):
-        row, weight, passed = job.rows[k], job.weights[k], 0
+    for k in range(job.rows.count):
+        row, weight, passed = job.rows.index[k], job.weights[k], 0
         if is_sparse(&X) and centre == NULL:
             for j in range(X.starts[row], X.starts[row + 1]):
                 job.out[X.indices[j]] += weight * (<const double*> X.values)[j]
         elif is_sparse(&X) or centre == NULL:
             for j in range(first, stop):
-                job.out[j] += weight * centred_item(job.points, row, j, &passed)
+                job.out[j] += weight * centred_item(job.rows.points, row, j, &passed)
         else:
             for j in range(first, stop):
                 job.out[j] += weight * (dense_item(&X, row, j) - centre[j])
 
 
 cdef Status weigh_points(
-    const Points* points,
-    const Py_ssize_t* rows,
-    const double* weights,
-    Py_ssize_t count,
-    double* out,
-    Control* control,
+    Subset rows, const double* weights, double* out, Control* control
 ) noexcept nogil:
-    cdef Py_ssize_t columns = points.matrix.columns
-    cdef Py_ssize_t span = max(columns, 1) if is_sparse(points.matrix) else WEIGHED_COLUMNS
-    cdef Weighing job = Weighing(points, rows, weights, count, out, span)
+    cdef Py_ssize_t columns = rows.points.matrix.columns
+    cdef Py_ssize_t span = max(columns, 1) if is_sparse(rows.points.matrix) else WEIGHED_COLUMNS
+    cdef Weighing job = Weighing(rows, weights, out, span)
     cdef Py_ssize_t tasks = (columns + span - 1) // span
-    cdef int workers = workers_for(control, tasks, <double> count * columns)
+    cdef int workers = workers_for(control, tasks, <double> rows.count * columns)
     return OK if run_tasks(control, workers, weigh_task, &job, tasks) else CANCELLED
 
 

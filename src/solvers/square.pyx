@@ -3,9 +3,9 @@ hardly used. So their products are added up a slab of columns at a time, and the
 """
 
 from ..kernels.function cimport LINEAR, RBF
-from ..kernels.tiles cimport tile_kernels
+from ..kernels.tiles cimport Points, tile_kernels
 from ..runtime.arena cimport Arena, close_arena, new_arena, take_doubles
-from ..runtime.matrix cimport Matrix, is_sparse
+from ..runtime.matrix cimport Matrix, dense_address, is_sparse
 from ..runtime.pool cimport run_tasks, workers_for
 from ..runtime.status cimport CANCELLED, NO_MEMORY, OK, UNSUPPORTED
 from .gram cimport kernel_block
@@ -29,25 +29,20 @@ cdef struct Job:
     bint failed
 
 
-cdef Status by_tiles(
-    const Points* points, const Py_ssize_t* index, Py_ssize_t count, double* out, Control* control
-) noexcept nogil:
-    return kernel_block(points, index, count, points, index, count, out, count, False, control)
-
-
 cdef Status multiply_slab(const Job* job, Py_ssize_t number, double* out) noexcept nogil:
     cdef Matrix slab = job.points.matrix[0]
     cdef Points points = job.points[0]
     cdef Py_ssize_t first = number * slab.columns // (job.parts * job.slabs)
     slab.columns = (number + 1) * slab.columns // (job.parts * job.slabs) - first
-    slab.values = <const char*> slab.values + first * slab.column_stride * (8 >> slab.single)
+    slab.values = dense_address(&slab, 0, first)
     points.kernel.kind, points.matrix = LINEAR, &slab
     if points.centre != NULL:
         points.centre += first
     cdef Arena arena = new_arena()
+    cdef Subset rows = Subset(&points, job.index, job.count)
     cdef Status status = make_ready(&points, False, &arena, job.control)
     if status == OK:
-        status = by_tiles(&points, job.index, job.count, out, job.control)
+        status = kernel_block(rows, rows, out, False, job.control)
     close_arena(&arena)
     return status
 
@@ -108,14 +103,12 @@ cdef Status by_slabs(Job* job, double* out, Arena* arena) noexcept nogil:
     return OK
 
 
-cdef Status kernel_square(
-    const Points* points, const Py_ssize_t* index, Py_ssize_t count, double* out, Control* control
-) noexcept nogil:
-    cdef Job job = Job(points, index, count, 0, 0, NULL, control, False)
+cdef Status kernel_square(Subset x, double* out, Control* control) noexcept nogil:
+    cdef Job job = Job(x.points, x.index, x.count, 0, 0, NULL, control, False)
     cdef Arena arena = new_arena()
     cdef Status status = UNSUPPORTED
-    cdef const Matrix* X = points.matrix
+    cdef const Matrix* X = x.points.matrix
     if X.rows <= MOST_ROWS and X.columns >= SLAB_COLUMNS + 6 * X.rows and not is_sparse(X):
         status = by_slabs(&job, out, &arena)
         close_arena(&arena)
-    return by_tiles(points, index, count, out, control) if status == UNSUPPORTED else status
+    return kernel_block(x, x, out, False, control) if status == UNSUPPORTED else status

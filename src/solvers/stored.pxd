@@ -3,6 +3,7 @@
 from ..runtime.control cimport Control
 from ..runtime.matrix cimport Matrix
 from ..runtime.status cimport Status
+from .points cimport Subset
 
 
 cdef struct RowSums:
@@ -23,14 +24,7 @@ cdef inline bint has_whole_rows(const Matrix* symmetric) noexcept nogil:
     return symmetric.column_stride == 1 or symmetric.row_stride == 1
 
 
-# out[i] += Σ_j weights[j] · symmetric[z_j][x_i]. The z are few, so their rows are streamed.
+# kernel_sums() of a matrix that has whole rows. The z are few, so their rows are streamed.
 cdef Status stored_sums(
-    const Matrix* symmetric,
-    const Py_ssize_t* x_index,
-    Py_ssize_t x_count,
-    const Py_ssize_t* z_index,
-    const double* weights,
-    Py_ssize_t z_count,
-    double* out,
-    Control* control,
+    Subset x, Subset z, const double* weights, double* out, Control* control
 ) noexcept nogil

@@ -1,5 +1,6 @@
 from ..kernels.scans cimport scan_kernels
 from ..runtime.arena cimport Arena, close_arena, new_arena, take, take_zeroed
+from ..runtime.matrix cimport dense_address, item_bytes
 from ..runtime.pool cimport run_tasks, workers_for
 from ..runtime.status cimport CANCELLED, NO_MEMORY, OK
 
@@ -41,7 +42,7 @@ cdef Status sum_stretch(
     if arena.failed:
         return NO_MEMORY
     for k in range(sums.count):
-        whole.rows[k] = <const char*> sums.rows[k] + first * (8 >> sums.single)
+        whole.rows[k] = <const char*> sums.rows[k] + first * item_bytes(sums.single)
     cdef Status status = run_sums(&whole, control)
     for k in range(sums.size):
         sums.out[k] += whole.out[sums.place[k] - first]
@@ -63,23 +64,18 @@ cdef Status add_row_sums(const RowSums* sums, Control* control) noexcept nogil:
 
 
 cdef Status stored_sums(
-    const Matrix* symmetric,
-    const Py_ssize_t* x_index,
-    Py_ssize_t x_count,
-    const Py_ssize_t* z_index,
-    const double* weights,
-    Py_ssize_t z_count,
-    double* out,
-    Control* control,
+    Subset x, Subset z, const double* weights, double* out, Control* control
 ) noexcept nogil:
+    cdef const Matrix* K = z.points.matrix
     cdef Arena arena = new_arena()
-    cdef const void** rows = <const void**> take(&arena, z_count, sizeof(void*))
-    cdef RowSums sums = RowSums(symmetric.single, rows, weights, z_count, x_index, x_count, out)
-    cdef Py_ssize_t stride = symmetric.row_stride * symmetric.column_stride, k  # one of them is 1
+    cdef const void** rows = <const void**> take(&arena, z.count, sizeof(void*))
+    cdef RowSums sums = RowSums(K.single, rows, weights, z.count, x.index, x.count, out)
+    cdef bint by_row = K.column_stride == 1
+    cdef Py_ssize_t k
     if arena.failed:
         return NO_MEMORY
-    for k in range(z_count):
-        rows[k] = <const char*> symmetric.values + z_index[k] * stride * (8 >> symmetric.single)
+    for k in range(z.count):
+        rows[k] = dense_address(K, z.index[k] * by_row, z.index[k] * (not by_row))
     cdef Status status = add_row_sums(&sums, control)
     close_arena(&arena)
     return status

@@ -8,7 +8,7 @@ from ...runtime.status cimport ITERATION_LIMIT, NO_MEMORY, OK, STALLED, UNSUPPOR
 from ...solvers.coordinate.coordinate cimport solve_coordinate
 from ...solvers.decomposition.checked cimport certify_afresh, solve_by_decomposition
 from ...solvers.linalg cimport dot
-from ...solvers.points cimport weigh_points
+from ...solvers.points cimport Subset, weigh_points
 from .choice cimport coordinate_patience, second_solver
 from .factor cimport solve_with_factor
 from .features cimport feature_count, solve_with_features
@@ -28,7 +28,9 @@ cdef Status find_weights(Attempt* attempt, Arena* arena) noexcept nogil:
         rows[count] = attempt.source_rows[dual.row[i]] if attempt.source_rows else dual.row[i]
         weights[count] = dual.beta[i]
         count += dual.beta[i] != 0
-    cdef Status status = weigh_points(source, rows, weights, count, attempt.coef, attempt.control)
+    cdef Status status = weigh_points(
+        Subset(source, rows, count), weights, attempt.coef, attempt.control
+    )
     cdef double shift = 0
     if source.centre != NULL:
         shift = dot(attempt.coef, source.centre, source.matrix.columns)

@@ -15,7 +15,7 @@ from ...runtime.matrix cimport Matrix, dense_matrix
 from ...runtime.pool cimport run_tasks, workers_for
 from ...runtime.status cimport CANCELLED, NO_MEMORY, OK, OVERFLOWED, UNSUPPORTED
 from ...solvers.gram cimport kernel_block
-from ...solvers.points cimport diagonal_value
+from ...solvers.points cimport Subset, diagonal_value
 from ...solvers.primal.feature_map cimport Features, fill_columns
 from ...solvers.primal.primal cimport solve_primal
 
@@ -98,14 +98,9 @@ cdef Status find_block(Factor* factor, Control* control) noexcept nogil:
             rank * sizeof(double),
         )
     cdef Status status = kernel_block(
-        factor.points,
-        rows,
-        factor.candidates,
-        factor.points,
-        factor.rows,
-        factor.count,
+        Subset(factor.points, &rows[0], factor.candidates),
+        Subset(factor.points, factor.rows, factor.count),
         factor.block,
-        factor.count,
         False,
         control,
     )

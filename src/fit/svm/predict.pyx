@@ -10,11 +10,12 @@ from libc.string cimport memset
 from ...kernels.probability cimport probability_kernels
 from ...kernels.tiles cimport MIX, STORE, Points, Sink, get_item, new_sink, round_up
 from ...runtime.arena cimport Arena, close_arena, new_arena, take, take_doubles, take_indices
-from ...runtime.matrix cimport is_sparse, read_row
+from ...runtime.matrix cimport dense_address, is_sparse, item_bytes, read_row
 from ...runtime.pool cimport run_tasks, workers_for
 from ...runtime.status cimport CANCELLED, NO_MEMORY, OK, OVERFLOWED
 from ...solvers.gram cimport spread
 from ...solvers.linalg cimport dot
+from ...solvers.points cimport Subset
 from .compress cimport compressed
 from .predictor cimport Packed
 from .svm_types cimport coef_row, pair_count, pair_number
@@ -104,7 +105,7 @@ cdef Matrix rows_of(const Batch* batch, Arena* arena) noexcept nogil:
     if is_sparse(&rows):
         rows.starts += batch.first
     else:
-        rows.values = <const char*> rows.values + batch.first * rows.row_stride * (8 >> rows.single)
+        rows.values = dense_address(&rows, batch.first, 0)
     if batch.job.predictor.points.stay_sparse and is_sparse(&batch.job.predictor.vectors):
         return compressed(&rows, arena)
     return rows
@@ -122,7 +123,7 @@ cdef Status kernel_values(const Batch* batch, Arena* arena) noexcept nogil:
     cdef Sink sink = packed.sink
     if is_lone:
         sink = new_sink(STORE, NULL, packed.panels.count, packed.panels.count)
-    cdef Py_ssize_t item_size = 8 >> packed.single if is_lone or sink.use == MIX else 8
+    cdef Py_ssize_t item_size = item_bytes(packed.single and (is_lone or sink.use == MIX))
     sink.out, points.matrix = batch.values, &rows
     if is_lone or sink.use == MIX:
         sink.out = take(arena, batch.size * sink.stride, item_size)
@@ -131,7 +132,7 @@ cdef Status kernel_values(const Batch* batch, Arena* arena) noexcept nogil:
     if sink.use != STORE:
         memset(sink.out, 0, batch.size * sink.stride * item_size)
     cdef Status status = spread(
-        &packed.panels, &points, index, batch.size, &sink, packed.single, job.control
+        &packed.panels, Subset(&points, index, batch.size), &sink, packed.single, job.control
     )
     if is_lone:
         sum_pair_terms(&packed.terms, sink.out, packed.single, batch.values)

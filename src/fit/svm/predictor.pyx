@@ -5,10 +5,10 @@ from libc.string cimport memset
 from ...kernels.function cimport PRECOMPUTED, RBF
 from ...kernels.tiles cimport MIX, STORE, SUM, new_sink, round_up, set_item, tile_kernels
 from ...runtime.arena cimport take_indices, take_zeroed
-from ...runtime.matrix cimport dense_matrix
+from ...runtime.matrix cimport dense_matrix, item_bytes
 from ...runtime.status cimport NO_MEMORY, OK
-from ...solvers.gram cimport pack_range
-from ...solvers.points cimport new_points, rounding_of_value
+from ...solvers.gram cimport pack_subset
+from ...solvers.points cimport Subset, new_points, rounding_of_value
 from .compress cimport compressed
 from .svm_types cimport coef_rows, pair_count, pair_number
 from .terms cimport list_pair_terms
@@ -46,7 +46,7 @@ cdef bint pack_vectors(const Expansion* expansion, Predictor* model, Packed* out
     out.sink = lay_out(expansion, out.single, arena)
     cdef Py_ssize_t lanes = out.sink.stop_lane, vector = 0, lane = 0, segment, stop, line
     cdef Py_ssize_t width = min(out.sink.outputs, tile_kernels(out.single).lanes)
-    cdef void* weights = take_zeroed(arena, lanes * out.sink.outputs, 8 >> out.single)
+    cdef void* weights = take_zeroed(arena, lanes * out.sink.outputs, item_bytes(out.single))
     cdef Py_ssize_t* index = take_indices(arena, lanes)
     if arena.failed:
         return False
@@ -68,7 +68,7 @@ cdef bint pack_vectors(const Expansion* expansion, Predictor* model, Packed* out
     out.sink.weights = weights
     if model.groups >= MANY_CLASSES:
         out.terms = list_pair_terms(expansion, out.sink.segment_ends, arena)
-    return pack_range(&model.points, index, 0, lanes, out.single, &out.panels, arena, NULL)
+    return pack_subset(Subset(&model.points, index, lanes), out.single, &out.panels, arena, NULL)
 
 
 cdef bint bound_rounding(const Expansion* expansion, Predictor* model) noexcept nogil:
@@ -115,7 +115,8 @@ cdef bint pack_coef(const Kernel* kernel, Predictor* model) noexcept nogil:
     model.points = new_points(kernel, &model.vectors, &model.arena)
     model.points.stay_sparse = True  # so that sparse rows are read as they are
     model.exact.sink = new_sink(STORE, NULL, pairs, pairs)
-    return pack_range(&model.points, NULL, 0, pairs, False, &model.exact.panels, &model.arena, NULL)
+    cdef Subset every = Subset(&model.points, NULL, pairs)
+    return pack_subset(every, False, &model.exact.panels, &model.arena, NULL)
 
 
 cdef Status open_predictor(

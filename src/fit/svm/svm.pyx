@@ -17,7 +17,7 @@ from ...runtime.pool cimport run_tasks, workers_for
 from ...runtime.status cimport CANCELLED, NO_MEMORY, OK, has_result
 from ...solvers.decomposition.decomposition cimport memory_wanted
 from ...solvers.dual cimport Certificate
-from ...solvers.points cimport new_points
+from ...solvers.points cimport Subset, new_points
 from ...solvers.square cimport kernel_square
 from .choice cimport TINY, first_solver
 from .compress cimport compressed
@@ -185,7 +185,7 @@ cdef Status share_matrix(Fit* fit, Arena* arena) noexcept nogil:
     fit.shared, fit.shared_rows = dense_matrix(values, count, count), rows
     fit.solving.kernel.kind, fit.training.by_example = PRECOMPUTED, True
     fit.solving.limits.memory -= 8.0 * count * count
-    return kernel_square(&fit.source, rows, count, values, fit.control)
+    return kernel_square(Subset(&fit.source, rows, count), values, fit.control)
 
 
 cdef Status prepare_kernel(Fit* fit, Arena* arena) noexcept nogil:

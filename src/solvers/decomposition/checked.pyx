@@ -17,7 +17,7 @@ from ...runtime.status cimport ITERATION_LIMIT, NO_MEMORY, OK, OVERFLOWED, STALL
 from .decomposition cimport Plan, decompose
 from ..dual cimport can_fall, can_rise, certify
 from ..gram cimport kernel_self_sums, kernel_sums
-from ..points cimport diagonal_value
+from ..points cimport Subset, diagonal_value
 from .level cimport Level, new_level
 
 
@@ -93,22 +93,12 @@ cdef Status add_sums(Check* check, char mark) noexcept nogil:
             same = same and count < check.source_count and check.sources[count] == dual.row[i]
             check.targets[count], check.sums[count] = dual.row[i], 0
             count += 1
+    cdef Subset sources = Subset(check.points, check.sources, check.source_count)
+    cdef Subset targets = Subset(check.points, check.targets, count)
     if same and count == check.source_count:
-        status = kernel_self_sums(
-            check.points, check.sources, check.weights, count, check.sums, check.control
-        )
+        status = kernel_self_sums(sources, check.weights, check.sums, check.control)
     else:
-        status = kernel_sums(
-            check.points,
-            check.targets,
-            count,
-            check.sources,
-            check.weights,
-            check.source_count,
-            check.sums,
-            False,
-            check.control,
-        )
+        status = kernel_sums(targets, sources, check.weights, check.sums, False, check.control)
     count = 0
     for i in range(dual.size):
         if check.known[i] == mark:

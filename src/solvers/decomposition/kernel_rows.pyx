@@ -16,7 +16,7 @@ from ...kernels.tiles cimport (
 from ...runtime.arena cimport close_arena, new_arena, take, take_doubles, take_indices, take_zeroed
 from ...runtime.status cimport NO_MEMORY, OK
 from ..gram cimport kernel_block, kernel_sums, spread
-from ..points cimport rounding_of_value
+from ..points cimport Subset, rounding_of_value
 from ..stored cimport RowSums, add_row_sums
 
 cdef double UNBOUNDED = 1e100  # finite, because bounds are subtracted
@@ -126,18 +126,10 @@ cdef Status open_block(
             claim_block_row(rows, lane)
     if rows.block_used == 0:
         return OK
-    return kernel_block(
-        rows.points,
-        lane_rows if rows.block_used == lanes else missing,
-        rows.block_used,
-        rows.points,
-        lane_rows,
-        lanes,
-        rows.block_values,
-        lanes,
-        rows.single,
-        rows.control,
-    )
+    cdef Subset every = Subset(rows.points, lane_rows, lanes), wanted = every
+    if rows.block_used < lanes:
+        wanted = Subset(rows.points, missing, rows.block_used)
+    return kernel_block(wanted, every, rows.block_values, rows.single, rows.control)
 
 
 cdef const void* compute_block_row(KernelRows* rows, Py_ssize_t lane) noexcept nogil:
@@ -196,7 +188,8 @@ cdef Status fill_cache(KernelRows* rows, const Moves* moves, Arena* arena) noexc
             cache.row_of[moves.place[k]], fresh[count] = first + count * row_bytes, moves.row[k]
             count += 1
     cache.used += count
-    return spread(&cache.panels, rows.points, fresh, count, &sink, rows.single, rows.control)
+    cdef Subset moved = Subset(rows.points, fresh, count)
+    return spread(&cache.panels, moved, &sink, rows.single, rows.control)
 
 
 cdef Status apply_kept(KernelRows* rows, Moves* moves, Level* targets, Arena* arena) noexcept nogil:
@@ -223,36 +216,16 @@ cdef Status apply_kept(KernelRows* rows, Moves* moves, Level* targets, Arena* ar
     return add_row_sums(&sums, rows.control)
 
 
-cdef Status add_sums(
-    const Points* points,
-    const Py_ssize_t* rows,
-    Py_ssize_t size,
-    const Moves* moves,
-    double* out,
-    bint single,
-    Control* control,
-) noexcept nogil:
-    return kernel_sums(
-        points, rows, size, moves.row, moves.weight, moves.count, out, single, control
-    )
-
-
 cdef Status apply_fresh(
     KernelRows* rows, const Moves* moves, Level* targets, Arena* arena
 ) noexcept nogil:
+    cdef Subset x = Subset(rows.points, targets.row, targets.size)
+    cdef Subset z = Subset(rows.points, moves.row, moves.count)
     cdef Py_ssize_t twins = 0, i, at = 0
     for i in range(1, min(targets.size, 64)):
         twins += targets.row[i] == targets.row[i - 1]
     if twins < 4:
-        return add_sums(
-            rows.points,
-            targets.row,
-            targets.size,
-            moves,
-            targets.residual,
-            rows.single,
-            rows.control,
-        )
+        return kernel_sums(x, z, moves.weight, targets.residual, rows.single, rows.control)
     # In regression two neighbours share a row, and so one sum.
     cdef Py_ssize_t* distinct = take_indices(arena, targets.size)
     cdef double* sums = <double*> take_zeroed(arena, targets.size, sizeof(double))
@@ -261,9 +234,8 @@ cdef Status apply_fresh(
     for i in range(targets.size):
         at += i > 0 and targets.row[i] != targets.row[i - 1]
         distinct[at] = targets.row[i]
-    cdef Status status = add_sums(
-        rows.points, distinct, at + 1, moves, sums, rows.single, rows.control
-    )
+    x.index, x.count = distinct, at + 1
+    cdef Status status = kernel_sums(x, z, moves.weight, sums, rows.single, rows.control)
     at = 0
     for i in range(targets.size):
         at += i > 0 and targets.row[i] != targets.row[i - 1]
