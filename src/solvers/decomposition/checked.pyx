@@ -11,6 +11,7 @@ from libc.math cimport INFINITY, fabs, isnan, sqrt
 from libc.stdint cimport INT64_MAX
 from libc.string cimport memcpy, memset
 
+from ...kernels.function cimport PRECOMPUTED
 from ...runtime.arena cimport Arena, close_arena, new_arena, take_doubles, take_indices, take_zeroed
 from ...runtime.control cimport report
 from ...runtime.status cimport ITERATION_LIMIT, NO_MEMORY, OK, OVERFLOWED, STALLED, has_result
@@ -155,7 +156,8 @@ cdef Status run_check(Check* check, const Level* search, Certificate* out) noexc
     for i in range(dual.size):
         moved += dual.beta[i] != check.beta[i]
         support += dual.beta[i] != 0
-    if 2 * moved < support:
+    # Starting afresh halves its work by symmetry, unless the values are only read.
+    if (1 if check.points.kernel.kind == PRECOMPUTED else 2) * moved < support:
         list_sources(check, True)
         status = add_sums(check, KNOWN)
     else:
@@ -210,6 +212,14 @@ cdef void start_search(const Dual* dual, Level* search) noexcept nogil:
         search.before[i] = search.slack[i] = search.place[i] = 0
 
 
+cdef bint has_moved(const Level* search) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(search.size):
+        if search.beta[i] != search.before[i]:
+            return True
+    return False
+
+
 cdef void correct_search(const Check* check, Level* search) noexcept nogil:
     cdef Py_ssize_t i
     for i in range(search.size):
@@ -239,6 +249,12 @@ cdef Status search_and_check(
     cdef Status searched, status
     cdef double aim = tol * (0.95 if plan.single else 1)
     cdef int attempt
+    if space.exact.kernel.kind == PRECOMPUTED and has_moved(search):
+        # The start costs the check no more than the search, and then it need only follow the moves.
+        status = run_check(check, NULL, out)
+        if status != OK:
+            return status
+        correct_search(check, search)
     out.violation = 0.1
     for attempt in range(ROUNDS):
         plan.single = plan.single and attempt < QUICK_ROUNDS
