@@ -1,7 +1,7 @@
 from libc.math cimport INFINITY
 from libc.string cimport memset
 
-from ...kernels.function cimport LINEAR, PRECOMPUTED
+from ...kernels.function cimport LINEAR, PRECOMPUTED, RBF
 from ...kernels.tiles cimport Points
 from ...runtime.arena cimport (
     Arena,
@@ -25,7 +25,7 @@ from .examples cimport Examples, group_of, group_size, list_examples, row_of
 from .pair cimport Fit, Pair, fit_pair
 from .reduction cimport Training
 from .space cimport open_space, training_points
-from .svm_types cimport EXTERNAL, SMO, Expansion, SolverKind, coef_row, coef_rows, pair_count
+from .svm_types cimport C_SVC, EXTERNAL, SMO, Expansion, SolverKind, coef_row, coef_rows, pair_count
 
 
 cdef void pair_task(void* context, Py_ssize_t number, int _worker) noexcept nogil:
@@ -165,7 +165,11 @@ cdef bint worth_sharing(const Fit* fit) noexcept nogil:
     cdef const Matrix* X = fit.training.data.X
     cdef double count = fit.training.examples.count, groups = fit.training.data.groups
     cdef double terms = X.starts[X.rows] / <double> X.rows if fit.source.stay_sparse else X.columns
-    cdef double rows_in_pair = min(terms * terms / 2, 1000 + 3 * terms) if terms > 8 else terms
+    # Only RBF spares rows the check, and a ν-SVC solves more than once. A model without classes
+    # counts as half a pair, since ε or ν may leave it few support vectors.
+    cdef bint is_frugal = fit.solving.kernel.kind == RBF and fit.solving.formulation == C_SVC
+    cdef double most = 1000 + (3 if is_frugal else 8) * terms
+    cdef double rows_in_pair = min(terms * terms / 2, most) if terms > 8 else terms
     return (
         fit.solving.kernel.kind != PRECOMPUTED
         and not (fit.solving.kernel.kind == LINEAR and fit.source.centre == NULL)
