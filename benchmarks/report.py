@@ -29,7 +29,7 @@ TITLES = {
     "test_sweep_interfaces": "Sweep: model files, command line and C API",
 }
 PACKAGES = "numpy scipy scikit-learn scikit-learn-intelex libsvm-official numba osqp pandas dask"
-SHOWN = 20  # a longer sweep is given by group, and by its slowest cells
+SHOWN = 15  # a longer sweep is given by group, and by its slowest cells
 
 
 def remember(tests, cpu):
@@ -53,36 +53,43 @@ def table(rows):
     for row in rows:
         over = "" if row["peer_finished"] else "over "
         missed = "" if ratio(row) >= row["target"] else ", **missed**"
-        times = f"{over}{ratio(row):.{2 if ratio(row) < 1 else 1}f}x"
         sizes = row["megabytes"], row["peer_megabytes"]
         memory = " / ".join("–" if size is None else f"{size:.0f}" for size in sizes)
         yield (
             f"| {row['job']} | {duration(row['seconds'])} "
-            f"| {row['peer']}, {over}{duration(row['peer_seconds'])} | {times} "
+            f"| {row['peer']}, {over}{duration(row['peer_seconds'])} | {over}{times(ratio(row))} "
             f"| {row['target']:.2g}x{missed} | {memory} | {row['note']} |"
         )
 
 
-def groups_of(rows):
+def groups_of(rows, finished=True):
     groups = defaultdict(list)
     for row in rows:
-        if row["group"] and row["peer_finished"]:
+        if row["group"] and row["peer_finished"] == finished:
             groups[row["group"]].append(ratio(row))
     return groups
 
 
+def times(value):
+    return f"{value:.{2 if value < 1 else 1}f}x"
+
+
 def section(tests, most=math.inf):
-    rows = [row for test in tests for row in test["rows"]]
+    rows = shown = [row for test in tests for row in test["rows"]]
     if len(rows) > most:
-        yield f"The {most} lowest ratios of {len(rows)} cells, and then every group:\n"
+        yield f"Of {len(rows):,} cells, the {most} lowest and any other miss; then every group.\n"
+        ranked = enumerate(sorted(rows, key=ratio))
+        shown = [row for rank, row in ranked if rank < most or ratio(row) < row["target"]]
     if rows:
-        yield from table(sorted(rows, key=ratio)[:most] if len(rows) > most else rows)
+        yield from table(shown)
         yield ""
     for group, ratios in groups_of(rows).items():
         yield (
-            f"- {group}: geometric mean {statistics.geometric_mean(ratios):.1f}x, "
-            f"from {min(ratios):.1f}x to {max(ratios):.1f}x"
+            f"- {group}: geometric mean {times(statistics.geometric_mean(ratios))}, "
+            f"from {times(min(ratios))} to {times(max(ratios))}"
         )
+    for group, ratios in groups_of(rows, finished=False).items():
+        yield f"- {group}, {len(ratios)} with every peer stopped: over {times(min(ratios))}"
     yield from (f"- {text}" for test in tests for text in test["remarks"])
 
 
