@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 VENV ?= .venv
 BIN := $(VENV)/bin
 export PATH := $(abspath $(BIN)):$(PATH)
@@ -53,7 +53,7 @@ clean:
 
 $(BIN)/cython:
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install -q "setuptools>=77" "Cython>=3.1"
+	$(BIN)/pip install -q "setuptools>=84" "Cython>=3.3"
 
 # One marker file per installed extra. A variant's flags must not reach the checkout's own build.
 $(VENV)/.%: pyproject.toml | $(BIN)/cython

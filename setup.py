@@ -14,7 +14,7 @@ from setuptools.command.build_ext import build_ext
 
 SANITIZE = bool(os.environ.get("POLYSEP_SANITIZE"))
 PLATFORM = sysconfig.get_platform()
-JOBS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+JOBS = os.process_cpu_count()
 
 # Cython finds a .pxd by its package path, so the sources are mirrored under that path.
 # It does not track `from ..package cimport module` for rebuilds: write `cimport a.b.module as ...`.

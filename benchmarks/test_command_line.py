@@ -86,7 +86,9 @@ def test_million_rows(race, tmp_path, kind, number, labels):
     rng = np.random.default_rng(0)
     columns = *rng.normal(50, 20, (2, ROWS)).tolist(), rng.choice(labels, ROWS).tolist()
     path = tmp_path / "long.csv"
-    path.write_text("x,y,label\n" + "".join(map(f"{number},{number},{{}}\n".format, *columns)))
+    path.write_text(
+        "x,y,label\n" + "".join(map(f"{number},{number},{{}}\n".format, *columns, strict=True))
+    )
 
     def check(table, frame):
         np.testing.assert_allclose(table.X, frame[["x", "y"]], rtol=1e-12)

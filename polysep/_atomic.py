@@ -7,7 +7,7 @@ import stat
 from collections.abc import Iterator
 from typing import BinaryIO
 
-FilePath = str | os.PathLike[str]
+type FilePath = str | os.PathLike[str]
 
 
 @contextlib.contextmanager

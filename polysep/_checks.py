@@ -1,7 +1,5 @@
 """Turns a user's tables, targets and weights into arrays that compiled code can trust."""
 
-from __future__ import annotations
-
 import sys
 from typing import Any
 
@@ -56,7 +54,7 @@ def check_table(
         table = as_floats(X, name)
     _check_shape(table.shape, name, min_rows)
     if not all_finite(table, 1 if table.size < _MANY_CELLS else thread_count(n_jobs)):
-        row, column = np.argwhere(~np.isfinite(table))[0]
+        row, column = np.argwhere(~np.isfinite(table))[0].tolist()
         raise _not_finite(name, table[row, column], _place(X, row, column))
     return table
 
@@ -71,7 +69,7 @@ def as_floats(values: Any, name: str) -> np.ndarray:
     if array.dtype not in _FLOATS or not array.flags.aligned:
         try:
             array = array.astype(_FLOAT64)
-        except (TypeError, ValueError, OverflowError):
+        except TypeError, ValueError, OverflowError:
             _refuse_first_bad_cell(values, array, name)
             raise
     if hasattr(type(values), "filled"):

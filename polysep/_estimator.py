@@ -1,11 +1,9 @@
 """scikit-learn's estimator conventions. It is imported only by the hooks that it calls itself."""
 
-from __future__ import annotations
-
 import functools
 import sys
 from collections.abc import Callable
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 
@@ -20,7 +18,6 @@ from polysep._checks import (
 from polysep._errors import NotFittedError, compatible, warn
 
 UNCHANGED = "$UNCHANGED$"  # the value of sklearn.utils.metadata_routing.UNCHANGED
-_Model = TypeVar("_Model", bound="Estimator")
 
 
 @functools.cache
@@ -209,7 +206,7 @@ class Estimator:
         return {"text/plain": repr(self)} | ({"text/html": html} if html else {})
 
 
-def clone(model: _Model) -> _Model:
+def clone[Model: Estimator](model: Model) -> Model:
     """An unfitted estimator with the same parameters."""
     return type(model)(**model.get_params(deep=False))
 

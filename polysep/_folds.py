@@ -1,7 +1,5 @@
 """Seeded folds for cross-validation."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The kernel matrix of two tables."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

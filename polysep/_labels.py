@@ -1,7 +1,5 @@
 """Class labels as numbers, and the weight that each row ends up with."""
 
-from __future__ import annotations
-
 import math
 import numbers
 from collections.abc import Mapping

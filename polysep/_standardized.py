@@ -1,7 +1,5 @@
 """An SVM together with the standardisation of its columns."""
 
-from __future__ import annotations
-
 from typing import Any, Self
 
 import numpy as np

@@ -23,7 +23,7 @@ def _cgroup_cores() -> float:
     for paths in _QUOTA_FILES:
         try:
             quota, period = (int(word) for path in paths for word in _words(path))
-        except (OSError, ValueError):  # no such cgroup version, or "max"
+        except OSError, ValueError:  # no such cgroup version, or "max"
             continue
         if quota > 0:
             return math.ceil(quota / period)
@@ -31,10 +31,9 @@ def _cgroup_cores() -> float:
 
 
 def _available() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     asked = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
     limit = int(asked) if asked.isdecimal() and int(asked) > 0 else math.inf
-    return int(min(cores or 1, _cgroup_cores(), limit))
+    return int(min(os.process_cpu_count() or 1, _cgroup_cores(), limit))
 
 
 def thread_count(n_jobs: int | None = None) -> int:

@@ -14,7 +14,10 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v5
-      - run: pipx run build --sdist
+      - uses: actions/setup-python@v6
+        with:
+          python-version-file: .python-version
+      - run: python -m pip install build && python -m build --sdist
       - uses: actions/upload-artifact@v5
         with:
           name: sdist
@@ -35,7 +38,7 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.13"
+          python-version-file: .python-version
       - uses: actions/download-artifact@v5
         with:
           name: sdist

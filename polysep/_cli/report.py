@@ -10,8 +10,8 @@ from polysep._cli.models import POLYNOMIALS
 from polysep._summaries import innermost, short
 from polysep._tables.table import Table
 
-Facts = dict[str, Any]
-Entries = Iterator[tuple[str, str]]
+type Facts = dict[str, Any]
+type Entries = Iterator[tuple[str, str]]
 _MOST_SHOWN = 12
 _SVM_RESULTS = ("solver", "dual_objective", "duality_gap", "kkt_violation", "margin")
 
@@ -150,7 +150,7 @@ def grid_lines(corner: str, columns: list[str], rows: list[str], cells: Any) -> 
     body = [[name, *map(str, row)] for name, row in zip(rows, cells, strict=True)]
     lines = [[corner, *columns], *body]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return ["  ".join(map(str.rjust, line, widths)) for line in lines]
+    return ["  ".join(map(str.rjust, line, widths, strict=True)) for line in lines]
 
 
 def _confusion_entries(facts: Facts, classes: list[str]) -> Entries:

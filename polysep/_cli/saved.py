@@ -68,7 +68,7 @@ def _read_labels(path: str, numbers: list[int]) -> np.ndarray:
         classes = np.array([labels[str(number)] for number in numbers])
         if classes.ndim != 1 or len(set(classes.tolist())) != len(labels):
             raise ValueError
-    except (LookupError, TypeError, ValueError):
+    except LookupError, TypeError, ValueError:
         raise ValueError(f"{path} does not give a label to each of the classes {numbers}") from None
     return classes
 
@@ -77,7 +77,7 @@ def open_saved(path: str) -> Saved:
     model = _load_model(path)
     try:
         return _unpack(model, getattr(model, "metadata_", {}))
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         raise ValueError(f"{path}: its record of the training columns is damaged") from None
 
 

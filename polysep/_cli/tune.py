@@ -17,7 +17,7 @@ EXAMPLES = """
   polysep tune students.csv --Cs 0.1,1,10,100 --gammas 0.01,0.1,1 --cv 10
   polysep tune student-mat.csv --model boundary --features G1,absences --label "G3>=10\""""
 
-Entries = list[tuple[str, str]]
+type Entries = list[tuple[str, str]]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

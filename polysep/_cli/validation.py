@@ -13,7 +13,7 @@ from polysep._labels import encode_labels
 from polysep._summaries import confusion, rmse
 from polysep._tables.table import Table
 
-Train = Callable[[Table], Any]
+type Train = Callable[[Table], Any]
 _FOLDS = 5
 
 

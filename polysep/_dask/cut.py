@@ -4,8 +4,6 @@ Each pass counts the rows' heights in bins, and the next divides only the bins t
 better cut than the best edge. The in-memory search then chooses among the edges.
 """
 
-from __future__ import annotations
-
 import functools
 from typing import NamedTuple
 

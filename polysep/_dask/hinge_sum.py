@@ -10,8 +10,6 @@ Each pass sums up the rows around a guess (see sieve.py), and the summary gives 
 When the sample finds no fault with the bound's optimum, one more pass checks it on every row.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Lines up X, y and the weights by partition, and turns a partition into checked rows."""
 
-from __future__ import annotations
-
 import zlib
 from collections.abc import Sequence
 from typing import Any, NamedTuple

@@ -1,8 +1,6 @@
 """A linear SVC on dense columns. A cell of hinge_sum.py is one weighted row at its mean, so the
 in-memory solver fits the bound as it is, and a cell's rows share its multiplier."""
 
-from __future__ import annotations
-
 import functools
 from typing import NamedTuple
 

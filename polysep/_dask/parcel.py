@@ -1,7 +1,5 @@
 """How polysep's own objects travel between processes."""
 
-from __future__ import annotations
-
 import pickle
 from typing import Any
 

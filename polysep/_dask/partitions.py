@@ -1,10 +1,8 @@
 """Runs a pass over the partitions as one Dask graph."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import dask
 import numpy as np
@@ -14,7 +12,6 @@ from polysep._dask.inputs import Reader, line_up, whole_rows
 from polysep._dask.parcel import Parcel
 from polysep._dask.rows import ID_BITS, Rows
 
-Result = TypeVar("Result")
 _FAN_IN = 8
 
 
@@ -29,7 +26,7 @@ class Partitions:
         self.lengths: list[int] = []
         self._checksums: list[int] = []
 
-    def reduce(
+    def reduce[Result](
         self, task: Callable[[Rows], Result], merge: Callable[[list[Result]], Result]
     ) -> Result:
         """One pass: ``task`` for each partition's rows that have weight, merged in their order."""

@@ -1,8 +1,6 @@
 """PolynomialBoundary and PolynomialRegression. The in-memory fit runs on a sample of the rows, and
 asks a `Source` for whatever depends on all of them."""
 
-from __future__ import annotations
-
 import copy
 import functools
 import math

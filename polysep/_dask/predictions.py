@@ -1,7 +1,5 @@
 """Lazy predictions, and scores that are summed over the partitions."""
 
-from __future__ import annotations
-
 import copy
 import functools
 from typing import Any
@@ -68,12 +66,12 @@ def _on_block(X: Any, method: Parcel, block_id: Any = None) -> np.ndarray:
 def accuracy(model: Any, X: Any, y: Any, sample_weight: Any) -> float:
     parts = Partitions(X, y, sample_weight, Reader(sparse=True))
     task = functools.partial(_hits, _Method(model, "predict", X).model)
-    right, total = parts.reduce(task, np.add.reduce)
+    right, total = parts.reduce(task, np.hstack).sum(axis=1)
     return float(right / total)
 
 
 def _hits(model: Any, rows: Rows) -> np.ndarray:
-    return np.array([model.score(rows.table, rows.y, rows.weight), 1]) * rows.weight.sum()
+    return np.array([[model.score(rows.table, rows.y, rows.weight)], [1]]) * rows.weight.sum()
 
 
 def explained_share(model: Any, X: Any, y: Any, sample_weight: Any) -> float:

@@ -1,7 +1,5 @@
 """Checked rows, as a partition holds them and as they travel from it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """SVCCV on a cluster: either its grid is spread over the workers, or the rows are."""
 
-from __future__ import annotations
-
 import itertools
 import time
 from collections.abc import Callable
@@ -23,7 +21,7 @@ from polysep._svm.grid import Grid, Split, weigh_fold
 from polysep._svm.problem import WITH_MODEL, Problem, resolve_gamma
 from polysep._svm.scoring import Scorer
 
-Progress = Callable[[int, int], object] | None
+type Progress = Callable[[int, int], object] | None
 _FITS_AT_ONCE = 4  # so that the workers have a pass to run while a working set is being solved
 
 

@@ -6,8 +6,6 @@ at earlier guesses, so there the summary has the true loss. The hinge is convex,
 no more than that.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -39,7 +37,7 @@ class Hinges(NamedTuple):
         return np.append(-w, 1) @ self.lines
 
 
-Former = Callable[[Rows], Hinges]
+type Former = Callable[[Rows], Hinges]
 
 
 def join_hinges(parts: list[Hinges]) -> Hinges:

@@ -1,7 +1,5 @@
 """The first pass: what the classes weigh, and a sample whose rows stand for all the others."""
 
-from __future__ import annotations
-
 import functools
 import math
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """Two-class SVC: what can be fitted to partitions, by which method, and the model that results."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

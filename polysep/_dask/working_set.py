@@ -1,8 +1,6 @@
 """An SVC with any kernel. The in-memory solver fits a working set, the partitions send the rows
 that this fit leaves in or near its margin, and so on until the certificate holds for every row."""
 
-from __future__ import annotations
-
 import functools
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """A classifier's votes, scores and probabilities in C, from the values of its pairs."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import numpy as np

@@ -3,8 +3,6 @@
 The templates write $p for the prefix of every name, and $P for it in capitals.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import Any

@@ -1,7 +1,5 @@
 """An SVM's tables and functions in C: pair values first, then what is made of them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from polysep._export.c_classes import class_parts

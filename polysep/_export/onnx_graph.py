@@ -1,7 +1,5 @@
 """Builds ONNX graphs from expressions."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Callable, Iterator
 from typing import Any

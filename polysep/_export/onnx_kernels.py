@@ -1,7 +1,5 @@
 """An SVM's decision values as ONNX nodes."""
 
-from __future__ import annotations
-
 from itertools import pairwise
 from typing import Any
 

@@ -4,8 +4,6 @@ The graphs use plain float64 operators. ONNX's own SVM operators hold float32, w
 answer on columns with an offset and on long sums.
 """
 
-from __future__ import annotations
-
 import json
 from typing import Any
 
@@ -25,7 +23,7 @@ from polysep._formats.machine import (
 from polysep._svm.predictors import pair_numbers
 
 # Each output in float64, and its shape after the rows. A label is given by its place in classes_.
-Outputs = dict[str, tuple[Value, list[int]]]
+type Outputs = dict[str, tuple[Value, list[int]]]
 
 _BLOCK_CELLS = 2**19  # in the largest tensor that a block of rows needs
 _NOT_FINITE = "X must not hold NaN or infinity"  # a runtime's error shows the name of the node

@@ -1,7 +1,5 @@
 """What the C and ONNX exports both need to know about a model."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

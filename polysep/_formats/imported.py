@@ -1,7 +1,5 @@
 """SVMs read from LIBSVM's model files, which predict as LIBSVM does."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

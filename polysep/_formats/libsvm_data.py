@@ -1,7 +1,5 @@
 """LIBSVM's data files: a label and then index:value pairs on each line."""
 
-from __future__ import annotations
-
 import bz2
 import contextlib
 import gzip

@@ -1,7 +1,5 @@
 """Reads LIBSVM's model files: a header of named lines, then a line for each support vector."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 from typing import Any, Literal, TextIO

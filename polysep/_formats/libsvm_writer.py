@@ -1,7 +1,5 @@
 """Writes an SVM as a LIBSVM model file, with its scaling and its labels in files beside it."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import os

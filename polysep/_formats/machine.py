@@ -1,7 +1,5 @@
 """What an SVM needs to predict, apart from the estimator that holds it."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import Any
 

@@ -4,8 +4,6 @@ Saved files outlive versions. Whoever renames or reshapes a fitted attribute mus
 form here; the files in tests/version_1 fail until then.
 """
 
-from __future__ import annotations
-
 import os
 import re
 from typing import Any

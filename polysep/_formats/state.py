@@ -1,7 +1,5 @@
 """Checks a whole fitted model before it is saved or exported, and after it is loaded."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

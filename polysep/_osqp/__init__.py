@@ -21,7 +21,7 @@ from polysep._osqp.dual import Dual
 from polysep._osqp.kernels import LinearRows, TiledRows
 from polysep._osqp.rounds import Rounds
 
-_Answer = tuple[np.ndarray, int, str, np.ndarray | None]
+type _Answer = tuple[np.ndarray, int, str, np.ndarray | None]
 
 
 def _open_rounds(X: Any, rows: np.ndarray, dual: Dual, settings: dict[str, Any]) -> Rounds:

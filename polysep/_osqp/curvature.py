@@ -113,7 +113,7 @@ class Lifted:
         return sparse.diags(weights, format="csc"), ties
 
 
-Curvature = Block | Lifted
+type Curvature = Block | Lifted
 
 
 def curvature_of(kernel: KernelRows, members: np.ndarray) -> Curvature:

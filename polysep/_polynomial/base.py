@@ -1,7 +1,5 @@
 """What the polynomial estimators share: their settings, and the fitted polynomial."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 
@@ -20,7 +18,7 @@ from polysep._polynomial.curve import (
     list_powers,
 )
 
-Plan = tuple[float, int, np.ndarray | None] | None  # a descent's rate, steps and history
+type Plan = tuple[float, int, np.ndarray | None] | None  # a descent's rate, steps and history
 
 MAX_HISTORY = 10**8
 
@@ -110,7 +108,7 @@ class PolynomialModel(Estimator):
             shape = self.n_features_in_ - self._y_columns, self.degree_
             if self.nodes_.shape == self.scales_.shape == shape and expands_to(curve, self.coef_):
                 return curve
-        except (AttributeError, BufferError, TypeError, ValueError):
+        except AttributeError, BufferError, TypeError, ValueError:
             pass
         return self._check_state()
 

@@ -1,7 +1,5 @@
 """A polynomial curve between two classes."""
 
-from __future__ import annotations
-
 import copy
 from typing import Any, Self
 

@@ -1,7 +1,5 @@
 """A polynomial in Newton's form, as src/fit/polynomial/model.pxd describes it."""
 
-from __future__ import annotations
-
 import functools
 import itertools
 import math
@@ -15,7 +13,7 @@ from polysep._parameters import check_integer
 from polysep._threads import thread_count
 
 # The nodes, the scales, and the coefficients over what rounding took from them.
-Curve = tuple[np.ndarray, np.ndarray, np.ndarray]
+type Curve = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 # Items in a table of terms that is not worth counting the cores for.
 _FEW_TO_FIT, _FEW_TO_EVALUATE = 5000, 50_000

@@ -1,7 +1,5 @@
 """Writes a polynomial with as few digits as keep it close to the fitted curve."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 
@@ -29,7 +27,7 @@ def write_equation(
     low, high = limits[:, :-1]
     # No form does better than the rounding of y itself.
     enough = max(resolution / 2, 100 * _ROUNDING * abs(limits[:, -1]).max())
-    for origin in np.zeros(len(low)), np.array(list(map(_round_centre, low, high))):
+    for origin in np.zeros(len(low)), np.array(list(map(_round_centre, low, high, strict=True))):
         if (coef := expand(curve, origin)) is None:
             continue
         with np.errstate(over="ignore"):

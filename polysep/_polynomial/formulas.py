@@ -1,7 +1,5 @@
 """A polynomial's values, and the hinge loss of labelled points under it."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

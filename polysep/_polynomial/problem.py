@@ -1,7 +1,5 @@
 """A boundary's checked data and settings, ready to be fitted at any degree or weighting."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The threshold on a score that reaches a wanted recall."""
 
-from __future__ import annotations
-
 import numpy as np
 
 

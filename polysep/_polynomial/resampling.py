@@ -1,7 +1,5 @@
 """Refits a boundary on folds, to choose its degree, or on resamples, to show its uncertainty."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -26,7 +24,7 @@ _SMALL_FIT = 200_000
 def choose_degree(problem: Problem) -> tuple[int, np.ndarray]:
     """The lowest degree within a standard error of the best, and each one's mean and error."""
     problem, weight = _in_canonical_order(problem)
-    folds = min(FOLDS, np.bincount(problem.codes).min())
+    folds = min(FOLDS, int(np.bincount(problem.codes).min()))
     if folds < 2:
         raise ValueError("degree='auto' needs at least two rows of each class to cross-validate")
     fold_of = stratified_folds(problem.codes, folds)

@@ -1,7 +1,5 @@
 """What the five estimators share on the way from parameters and data to a solved problem."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 
@@ -19,7 +17,7 @@ from polysep._threads import thread_count
 KERNELS = ("linear", "poly", "rbf", "sigmoid", "precomputed")
 SOLVERS = ("auto", "smo", "interior", "coordinate", "osqp")
 _ROWS_COMPARED = 8
-KernelChoice = str | Callable[[Any, Any], Any]
+type KernelChoice = str | Callable[[Any, Any], Any]
 
 
 def check_gamma(gamma: Any) -> str | float:

@@ -1,7 +1,5 @@
 """The matrix of a callable kernel: whole if it fits in the cache, and otherwise block by block."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -9,7 +7,7 @@ import numpy as np
 
 from polysep._checks import check_table, dense, is_sparse
 
-Function = Callable[[Any, Any], Any]
+type Function = Callable[[Any, Any], Any]
 _BLOCK_ENTRIES = 2**20
 
 

@@ -4,8 +4,6 @@ A task is one gamma on one fold, and climbs through the values of C, each fit st
 last. A fold is a weight of zero on its test rows, so all tasks read one table.
 """
 
-from __future__ import annotations
-
 import threading
 import time
 from collections import defaultdict
@@ -27,7 +25,7 @@ from polysep._svm.scoring import Scorer
 from polysep._svm.shared import SharedMatrix, worth_sharing
 from polysep._threads import thread_count
 
-Split = tuple[np.ndarray, np.ndarray]  # training and test rows
+type Split = tuple[np.ndarray, np.ndarray]  # training and test rows
 _FEW_CELLS = 8192
 
 

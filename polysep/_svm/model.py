@@ -1,7 +1,5 @@
 """A fitted support vector machine: its attributes, and the decision values they give."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any, Self
 

@@ -1,7 +1,5 @@
 """Sparse rows without their empty columns, so that the width alone costs no time or memory."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
@@ -24,7 +22,7 @@ def narrowed(X: Any, used: np.ndarray) -> Any:
 
     X = X if is_sparse(X) else csr_array(X, dtype=np.float64)
     places = np.searchsorted(used, X.indices)
-    known = np.append(used, -1)[places] == X.indices
+    known = np.append(used, [-1])[places] == X.indices
     if known.all():
         return csr_array((X.data, places, X.indptr), shape=(X.shape[0], len(used) + 1))
     each = np.arange(X.shape[0])

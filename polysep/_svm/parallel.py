@@ -1,7 +1,5 @@
 """Runs fits to the same rows side by side. They release the GIL, so threads are enough."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -9,7 +7,7 @@ from typing import Any
 from polysep._svm.called import CalledMatrix
 from polysep._svm.problem import Problem
 
-Share = dict[str, Any]  # the settings of a problem that a task must take over
+type Share = dict[str, Any]  # the settings of a problem that a task must take over
 _FEW_ROWS = 200  # below this, starting a thread costs more than it saves
 
 

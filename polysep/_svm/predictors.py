@@ -1,7 +1,5 @@
 """Compiled predictors, also for rows that must be prepared before compiled code can read them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from itertools import repeat
 from typing import Any
@@ -15,7 +13,7 @@ from polysep._svm.narrow import narrowed, used_columns
 from polysep._svm.problem import Kernel
 
 # support, n_support, dual_coef, intercept and coef, with the compiled core's signs
-Layout = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray | None]
+type Layout = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray | None]
 _SPARE_WEIGHTS = 4_000_000
 
 
@@ -32,7 +30,7 @@ class Adapted:
         return np.concatenate([each.vote(rows, threads) for each, rows in self.parts(X)])
 
 
-AnyPredictor = Predictor | Adapted
+type AnyPredictor = Predictor | Adapted
 
 
 def make_predictor(vectors: Any, layout: Layout, kernel: Kernel, is_called: bool) -> AnyPredictor:

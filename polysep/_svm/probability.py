@@ -1,7 +1,5 @@
 """Platt's sigmoids, fitted to decision values of rows that the machines have not seen."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from polysep._core.bindings.pairwise import sigmoids

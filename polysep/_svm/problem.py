@@ -1,7 +1,5 @@
 """A checked training problem, its solution by the compiled core, and what can go wrong."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
@@ -11,7 +9,7 @@ from polysep._errors import NotSeparableError, warn
 from polysep._svm.called import CalledMatrix
 from polysep._svm.narrow import narrowed, used_columns
 
-Kernel = tuple[str, int, float, float]  # name, degree, gamma, coef0
+type Kernel = tuple[str, int, float, float]  # name, degree, gamma, coef0
 
 PRECOMPUTED: Kernel = "precomputed", 0, 0.0, 0.0
 WITH_MODEL = ("ok", "iteration_limit", "stalled")

@@ -1,7 +1,5 @@
 """How a search scores a classifier."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

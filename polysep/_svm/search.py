@@ -1,7 +1,5 @@
 """SVCCV: the estimator that searches for C and gamma, then refits."""
 
-from __future__ import annotations
-
 import numbers
 from collections.abc import Callable
 from typing import Any, Self

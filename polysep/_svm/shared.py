@@ -4,8 +4,6 @@ It is computed in float64 and kept in float32, as in LIBSVM's cache, since readi
 memory. For narrow rows, computing a value again is quicker than reading it.
 """
 
-from __future__ import annotations
-
 import math
 import threading
 from typing import Any

@@ -4,8 +4,6 @@ Comparing every array at each call would double the cost of predicting one row. 
 change once the user has read or assigned it, so only those are compared.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

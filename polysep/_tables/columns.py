@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from polysep._tables.cells import is_number, is_text, tidy
 from polysep._tables.sheet import Sheet, counts_rows
 
-Columns = str | int | Sequence[str | int]
+type Columns = str | int | Sequence[str | int]
 
 # Each comparison, and the sign of its opposite.
 COMPARISONS = {

@@ -63,7 +63,7 @@ def _merged(most: Conversion, rest: Conversion) -> Conversion:
             return first
         return np.insert(first.astype(np.result_type(first, second), copy=False), places, second, 0)
 
-    return Conversion._make([*map(merge, most[:3], rest[:3]), rest.dropped, rest.mark])
+    return Conversion._make([*map(merge, most[:3], rest[:3], strict=True), rest.dropped, rest.mark])
 
 
 def _holds_text(sheet: Sheet, label: Label) -> bool:

@@ -94,7 +94,9 @@ def test_models_that_libsvm_trains(path, options, y, kind):
         np.testing.assert_allclose(model.predict_proba(NEW)[:, model.tie_order_], values)
 
     write_libsvm_model(model, path)
-    assert all(map(np.allclose, libsvm_predict(path, NEW, likeliest), (labels, values)))
+    assert all(
+        map(np.allclose, libsvm_predict(path, NEW, likeliest), (labels, values), strict=True)
+    )
     polysep.save(model, path)
     for copy in (polysep.load(path), pickle.loads(pickle.dumps(model))):
         np.testing.assert_equal(answers(copy, NEW), answers(model, NEW))

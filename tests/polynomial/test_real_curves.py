@@ -46,7 +46,7 @@ def test_it_keeps_up_with_logistic_regression_on_the_same_terms(data_dir, nhanes
     for X, labels in nhanes, (ads[["Age", "EstimatedSalary"]].to_numpy(), ads["Purchased"]):
         x, y = ((X - X.mean(axis=0)) / X.std(axis=0)).T
         terms = np.column_stack([x, x**2, y])
-        rival = LogisticRegression(C=1e6).fit(terms, labels).score(terms, labels)
+        rival = LogisticRegression(alpha=1e-6).fit(terms, labels).score(terms, labels)
         assert PolynomialBoundary().fit(X, labels).score(X, labels) > rival - 0.01
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-_Floats = NDArray[np.float64]
+type _Floats = NDArray[np.float64]
 
 def minimise(
     A: NDArray[np.floating],

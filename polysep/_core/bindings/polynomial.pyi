@@ -1,11 +1,11 @@
-from typing import Any, TypeAlias
+from typing import Any
 
 from numpy import ndarray
 
 from polysep._core.bindings.source import RowSource
 
-_Curve: TypeAlias = tuple[ndarray, ndarray, ndarray]
-_Plan: TypeAlias = tuple[float, int, ndarray | None] | None
+type _Curve = tuple[ndarray, ndarray, ndarray]
+type _Plan = tuple[float, int, ndarray | None] | None
 
 MAX_DEGREE: int
 MAX_TERMS: int

@@ -3,7 +3,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-_Floats = NDArray[np.float64]
+type _Floats = NDArray[np.float64]
 
 class RowSource: ...
 

@@ -4,12 +4,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-_Floats = NDArray[np.float64]
-_Indices = NDArray[np.intp]
-_Kernel = tuple[str, int, float, float]  # name, degree, gamma, coef0
+type _Floats = NDArray[np.float64]
+type _Indices = NDArray[np.intp]
+type _Kernel = tuple[str, int, float, float]  # name, degree, gamma, coef0
 # rows, target, bound, split, feasible start, tol -> multipliers, iterations, status, residuals.
 # Without residuals the answer is certified on X; with them X is not read.
-_DualSolver = Callable[
+type _DualSolver = Callable[
     [_Indices, _Floats, _Floats, bool, _Floats, float], tuple[_Floats, int, str, _Floats | None]
 ]
 
