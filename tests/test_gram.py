@@ -7,6 +7,7 @@ from polysep import gram
 pytestmark = pytest.mark.kernels
 KERNELS = ("linear", "poly", "rbf", "sigmoid")
 TOLERANCE = {np.float64: 1e-12, np.float32: 2e-5}
+WORD_FREQUENCIES = 3 / np.arange(1, 901)
 
 
 def naive(X, Y, kernel, gamma, degree=3, coef0=0.0):
@@ -88,7 +89,9 @@ def test_small_values_keep_their_digits():
 
 
 @pytest.mark.parametrize("kernel", KERNELS)
-@pytest.mark.parametrize(("columns", "density"), [(8, 0.3), (90, 0.1), (900, 0.01)])
+@pytest.mark.parametrize(
+    ("columns", "density"), [(8, 0.3), (90, 0.1), (900, 0.01), (900, WORD_FREQUENCIES)]
+)
 @pytest.mark.parametrize("offset", [0, 1e9])
 def test_sparse_tables(rng, kernel, columns, density, offset):
     X, Y = (

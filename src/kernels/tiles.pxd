@@ -41,7 +41,8 @@ cdef struct Panels:
     void* values
     void* norms
     # INVERTED: `values` and `lanes` list the non-zeros, column by column. The columns that occur
-    # have slots in a hash table, so that the width of the matrix costs nothing.
+    # have slots in a hash table, so that the width of the matrix costs nothing. A column that many
+    # z have, as the common words of a text are, lists every lane up to a whole strip.
     int slot_bits
     int32_t* slot_columns  # −1 where empty
     int64_t* slot_starts

@@ -57,6 +57,7 @@ cdef enum:
     BLOCK = 256  # the most lanes in a tile
     DEPTH = 128  # columns summed in one go, which bounds the rounding error
     CHUNK = 96  # the most rows that share a block of panels
+    COMMON_ONE_IN = 8  # a sparse column this full is quicker written out
     PACKED_IN_TASK = 1 << 14  # items
 
 include "tile/packing.pxi"

@@ -33,3 +33,22 @@ cdef Status kernel_sums(
 cdef Status kernel_self_sums(
     Subset x, const double* weights, double* out, Control* control
 ) noexcept nogil
+
+
+ctypedef fused item:
+    float
+    double
+
+
+cdef inline void mirror_rows(
+    item* out, Py_ssize_t stride, Py_ssize_t first, Py_ssize_t stop
+) noexcept nogil:
+    """Copies what some rows hold before column `first` across the diagonal."""
+    cdef Py_ssize_t whole = first - first % 8, band, i, j
+    for band in range(0, whole, 8):
+        for i in range(first, stop):
+            for j in range(band, band + 8):
+                out[j * stride + i] = out[i * stride + j]
+    for j in range(whole, first):
+        for i in range(first, stop):
+            out[j * stride + i] = out[i * stride + j]

@@ -22,7 +22,7 @@ from .stored cimport has_whole_rows, stored_sums
 cdef enum:
     MOST_TASK_ROWS = 1536
     LEAST_TASKS = 10
-    ROW_UNIT = 24  # a multiple of the rows in a tile, and of those mirrored at a time
+    ROW_UNIT = 24  # a multiple of the rows in a tile
     ROW_GROUP = 2 * ROW_UNIT
     LANE_GROUP = 256  # a multiple of every strip
     MIRROR_BLOCK = 96  # a multiple of ROW_GROUP and of every strip
@@ -83,21 +83,6 @@ cdef void lanes_task(void* context, Py_ssize_t task, int worker) noexcept nogil:
     sink.first_lane = task * job.task_lanes
     sink.stop_lane = min(sink.first_lane + job.task_lanes, sink.stop_lane)
     evaluate_rows(job, 0, job.count, sink, worker)
-
-
-ctypedef fused item:
-    float
-    double
-
-
-cdef void mirror_rows(
-    item* out, Py_ssize_t stride, Py_ssize_t first, Py_ssize_t stop
-) noexcept nogil:
-    cdef Py_ssize_t band, i, j
-    for band in range(0, first, 8):
-        for i in range(first, stop):
-            for j in range(band, band + 8):
-                out[j * stride + i] = out[i * stride + j]
 
 
 cdef void triangle_task(void* context, Py_ssize_t task, int worker) noexcept nogil:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import sklearn.svm
 from numpy.testing import assert_allclose, assert_array_equal
-from optimality import assert_agrees_with_libsvm
+from optimality import assert_agrees_with_libsvm, dense
 from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.metrics.pairwise import pairwise_kernels
@@ -54,6 +54,23 @@ def test_a_precomputed_matrix_in_any_layout(name, classes, layout, rng):
         ours.decision_function_shape = theirs.decision_function_shape = "ovo"
     K = rounded(pairwise_kernels(X, metric="rbf"))
     assert_agrees_with_libsvm(ours, theirs, LAYOUTS[layout](K), y)
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize(
+    ("name", "kernel"), [("SVC", "rbf"), ("SVC", "poly"), ("SVC", "linear"), ("NuSVC", "rbf")]
+)
+def test_many_noisy_classes_whose_whole_matrix_exceeds_the_cache(name, kernel, form, rng):
+    X = rng.normal(size=(640, 300)) * (rng.random((640, 300)) < 0.25)
+    y = rng.permutation(np.repeat(np.arange(7), [53, 75, 88, 97, 101, 109, 117]))
+    X[:20], y[:20] = X[20:40], y[20:40]
+    params = {"kernel": kernel, "tol": 1e-5, "decision_function_shape": "ovo"}
+    ours = getattr(polysep, name)(cache_size=3, solver="smo", **params)
+    assert_agrees_with_libsvm(ours, getattr(sklearn.svm, name)(**params), form(X), y)
+    multipliers = dense(ours.dual_coef_)
+    assert_array_equal(dense(ours.set_params(n_jobs=1).fit(form(X), y).dual_coef_), multipliers)
+    steps = sorted(ours.n_iter_)
+    assert sorted(ours.fit(form(X), (3 * y + 2) % 7).n_iter_) == steps
 
 
 @pytest.mark.parametrize("name", ["SVR", "NuSVR"])

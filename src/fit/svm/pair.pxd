@@ -6,12 +6,14 @@ from ...runtime.control cimport Control
 from ...runtime.matrix cimport Matrix
 from ...runtime.status cimport Status
 from ...solvers.decomposition.checked cimport Space
+from .class_blocks cimport ClassBlocks
 from .reduction cimport Terms, Training
 from .svm_types cimport SvmModel, SvmSettings
 
 
 cdef struct Pair:
     Py_ssize_t groups[2]
+    bint is_pilot
     Arena arena
     Terms terms
     Status status
@@ -22,12 +24,14 @@ cdef struct Fit:
     SvmSettings solving  # what the solvers see: a precomputed kernel, if pairs share a matrix
     Points source
     Matrix shared
-    Py_ssize_t* shared_rows
+    const Py_ssize_t* shared_rows
+    ClassBlocks blocks
     Space space
     double pair_memory
     Pair* pairs
     SvmModel* model
     Control* control
+    bint is_piloting
     bint failed
 
 

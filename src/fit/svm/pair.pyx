@@ -1,7 +1,8 @@
 from libc.math cimport fabs, isinf
 
-from ...kernels.function cimport LINEAR
-from ...runtime.arena cimport take_doubles
+from ...kernels.function cimport LINEAR, PRECOMPUTED
+from ...runtime.arena cimport take_doubles, take_indices
+from ...runtime.matrix cimport dense_matrix
 from ...runtime.status cimport (
     DEGENERATE,
     ITERATION_LIMIT,
@@ -12,10 +13,44 @@ from ...runtime.status cimport (
     has_result,
 )
 from ...solvers.dual cimport Certificate, Dual
+from ...solvers.points cimport new_points
 from .attempt cimport Attempt, solve_dual
 from .choice cimport TINY, first_solver
+from .class_blocks cimport pair_matrix
 from .reduction cimport Reduction, find_contradiction, list_terms, nu_margin, reduce_pair
-from .svm_types cimport C_SVC, NU_SVC, ONE_CLASS, Expansion, SolverKind
+from .space cimport open_space
+from .svm_types cimport C_SVC, NU_SVC, ONE_CLASS, SMO, Expansion, SolverKind
+
+
+cdef struct OwnMatrix:
+    SvmSettings settings
+    Matrix values
+    Space space
+
+
+cdef Status use_own_matrix(
+    const Fit* fit, Reduction* reduction, Attempt* attempt, OwnMatrix* own, Arena* arena
+) noexcept nogil:
+    """Restates the attempt over the pair's whole kernel matrix, as if that were precomputed."""
+    cdef Py_ssize_t size = reduction.dual.size, i
+    cdef Py_ssize_t* places = take_indices(arena, size)
+    cdef double* values = take_doubles(arena, size * size)
+    if arena.failed:
+        return NO_MEMORY
+    for i in range(size):
+        places[i] = i
+    attempt.source_rows, reduction.dual.row = reduction.dual.row, places
+    own.settings, own.values = fit.solving, dense_matrix(values, size, size)
+    own.settings.kernel.kind = PRECOMPUTED
+    attempt.settings, attempt.space, attempt.solver = &own.settings, &own.space, SMO
+    attempt.limits.memory -= 8.0 * size * size
+    cdef Status status = pair_matrix(
+        &fit.blocks, reduction.groups[0], reduction.groups[1], values, fit.control
+    )
+    if status != OK:
+        return status
+    cdef Points points = new_points(&own.settings.kernel, &own.values, arena)
+    return open_space(points, fit.solving.shrinking, size > TINY, &own.space, arena, fit.control)
 
 
 cdef Status solve_nu_svc(Attempt* attempt) noexcept nogil:
@@ -84,8 +119,11 @@ cdef Status fit_pair(Fit* fit, Py_ssize_t number, Arena* arena) noexcept nogil:
         attempt.coef = expansion.coef + number * X.columns
     elif settings.kernel.kind == LINEAR:
         attempt.coef = take_doubles(arena, X.columns)
-    if arena.failed:
-        return NO_MEMORY
+    cdef OwnMatrix own
+    if fit.blocks.squares != NULL:
+        status = use_own_matrix(fit, &reduction, &attempt, &own, arena)
+    if status != OK or arena.failed:
+        return NO_MEMORY if arena.failed else status
 
     cdef bint is_hard = settings.formulation == C_SVC and isinf(settings.C)
     if is_hard and find_contradiction(&fit.training, &reduction):

@@ -1,8 +1,7 @@
 from libc.math cimport INFINITY
 from libc.string cimport memset
 
-from ...kernels.function cimport LINEAR, PRECOMPUTED, RBF
-from ...kernels.tiles cimport Points
+from ...kernels.function cimport LINEAR, PRECOMPUTED
 from ...runtime.arena cimport (
     Arena,
     close_arena,
@@ -12,68 +11,21 @@ from ...runtime.arena cimport (
     take_indices,
     take_zeroed,
 )
-from ...runtime.matrix cimport Matrix, dense_matrix, is_sparse
-from ...runtime.pool cimport run_tasks, workers_for
-from ...runtime.status cimport CANCELLED, NO_MEMORY, OK, has_result
-from ...solvers.decomposition.decomposition cimport memory_wanted
+from ...runtime.matrix cimport Matrix, is_sparse
+from ...runtime.status cimport NO_MEMORY, OK, has_result
 from ...solvers.dual cimport Certificate
-from ...solvers.points cimport Subset, new_points
-from ...solvers.square cimport kernel_square
-from .choice cimport TINY, first_solver
+from .choice cimport first_solver
 from .compress cimport compressed
-from .examples cimport Examples, group_of, group_size, list_examples, row_of
-from .pair cimport Fit, Pair, fit_pair
-from .reduction cimport Training
-from .space cimport open_space, training_points
-from .svm_types cimport C_SVC, EXTERNAL, SMO, Expansion, SolverKind, coef_row, coef_rows, pair_count
+from .examples cimport Examples, group_of, list_examples
+from .pair cimport Fit, Pair
+from .schedule cimport fit_pairs
+from .svm_types cimport EXTERNAL, SMO, Expansion, SolverKind, coef_row, coef_rows, pair_count
 
 
-cdef void pair_task(void* context, Py_ssize_t number, int _worker) noexcept nogil:
-    cdef Fit* fit = <Fit*> context
-    cdef Arena arena = new_arena()
-    # Pairs are handed out in order, so the first failure is never among those skipped.
-    if not fit.failed:
-        fit.pairs[number].status = fit_pair(fit, number, &arena)
-        if not has_result(fit.pairs[number].status):
-            fit.failed = True
-    close_arena(&arena)
-
-
-cdef Py_ssize_t largest_pair(const Training* training) noexcept nogil:
-    """In variables."""
-    cdef Py_ssize_t first = 0, second = 0, size, group
-    if training.data.groups == 1:
-        return training.examples.count * (1 + (training.data.y != NULL))
-    for group in range(training.data.groups):
-        size = group_size(training.examples, group)
-        first, second = max(first, size), max(second, min(first, size))
-    return first + second
-
-
-cdef Status fit_pairs(Fit* fit) noexcept nogil:
-    cdef const SvmSettings* settings = &fit.solving
-    cdef Py_ssize_t groups = fit.training.data.groups, pairs = pair_count(groups), number = 0, i, j
-    for i in range(groups):
-        for j in range(i + 1, groups):
-            fit.pairs[number].groups[0], fit.pairs[number].groups[1] = i, j
-            number += 1
-    # The cache is divided by the data alone, so that the thread count cannot change a path.
-    cdef Py_ssize_t size = largest_pair(&fit.training)
-    cdef double wanted = memory_wanted(&fit.space.exact, size)
-    cdef Py_ssize_t shares = <Py_ssize_t> max(
-        1.0, min(settings.limits.memory / wanted, <double> pairs)
-    )
-    cdef int workers = workers_for(fit.control, shares, 500.0 * size * pairs)
-    fit.pair_memory = settings.limits.memory / shares
-    if settings.solver == EXTERNAL:
-        workers, fit.pair_memory = 1, settings.limits.memory
-    if workers < fit.control.threads and size > 4000:  # each pair can use every thread itself
-        workers = 1
-    if not run_tasks(fit.control, workers, pair_task, fit, pairs):
-        return CANCELLED
-
+cdef Status worst_status(const Fit* fit) noexcept nogil:
     cdef Status status = OK
-    for number in range(pairs):
+    cdef Py_ssize_t number
+    for number in range(pair_count(fit.training.data.groups)):
         if not has_result(fit.pairs[number].status):
             fit.model.expansion.size = fit.pairs[number].terms.count
             return keep_proof(fit.model, &fit.pairs[number])
@@ -159,58 +111,6 @@ cdef const Py_ssize_t* start_columns(const SvmData* data, Arena* arena) noexcept
     return column
 
 
-cdef bint worth_sharing(const Fit* fit) noexcept nogil:
-    """Whether the whole float64 matrix costs less than float32 rows and their check. The more
-    columns for each row, the more rows become support vectors; and small classes need it all."""
-    cdef const Matrix* X = fit.training.data.X
-    cdef double count = fit.training.examples.count, groups = fit.training.data.groups
-    cdef double terms = X.starts[X.rows] / <double> X.rows if fit.source.stay_sparse else X.columns
-    # Only RBF spares rows the check, and a ν-SVC solves more than once. A model without classes
-    # counts as half a pair, since ε or ν may leave it few support vectors.
-    cdef bint is_frugal = fit.solving.kernel.kind == RBF and fit.solving.formulation == C_SVC
-    cdef double most = 1000 + (3 if is_frugal else 8) * terms
-    cdef double rows_in_pair = min(terms * terms / 2, most) if terms > 8 else terms
-    return (
-        fit.solving.kernel.kind != PRECOMPUTED
-        and not (fit.solving.kernel.kind == LINEAR and fit.source.centre == NULL)
-        and count <= max(rows_in_pair * groups / 2, (groups > 3) * groups * min(20 + terms, 150.0))
-        and 12 * count * count <= fit.solving.limits.memory
-    )
-
-
-cdef Status share_matrix(Fit* fit, Arena* arena) noexcept nogil:
-    cdef Py_ssize_t count = fit.training.examples.count, k
-    cdef Py_ssize_t* rows = take_indices(arena, count)
-    cdef double* values = take_doubles(arena, count * count)
-    if arena.failed:
-        return NO_MEMORY
-    for k in range(count):
-        rows[k] = row_of(fit.training.examples, k)
-    fit.shared, fit.shared_rows = dense_matrix(values, count, count), rows
-    fit.solving.kernel.kind, fit.training.by_example = PRECOMPUTED, True
-    fit.solving.limits.memory -= 8.0 * count * count
-    return kernel_square(Subset(&fit.source, rows, count), values, fit.control)
-
-
-cdef Status prepare_kernel(Fit* fit, Arena* arena) noexcept nogil:
-    """What all pairs share: the converted rows, or the kernel matrix itself."""
-    cdef const Matrix* X = fit.training.data.X
-    cdef Status status = OK
-    fit.solving, fit.shared_rows, fit.training.by_example = fit.training.settings[0], NULL, False
-    fit.source = training_points(&fit.solving, X, arena)
-    if arena.failed:
-        return NO_MEMORY
-    cdef Points points = fit.source
-    cdef bint quick = first_solver(&fit.solving, X, largest_pair(&fit.training)) == SMO
-    if quick and worth_sharing(fit):
-        status, quick = share_matrix(fit, arena), largest_pair(&fit.training) > TINY
-        points = new_points(&fit.solving.kernel, &fit.shared, arena)
-    if status != OK:
-        return status
-    quick &= fit.training.examples.count > TINY
-    return open_space(points, fit.solving.shrinking, quick, &fit.space, arena, fit.control)
-
-
 cdef Status run_fit(Fit* fit, Arena* arena) noexcept nogil:
     cdef const SvmData* data = fit.training.data
     cdef const SvmSettings* settings = fit.training.settings
@@ -225,9 +125,9 @@ cdef Status run_fit(Fit* fit, Arena* arena) noexcept nogil:
     if data.start != NULL:
         fit.training.start_column = start_columns(data, arena)
     if status == OK:
-        status = prepare_kernel(fit, arena)
+        status = fit_pairs(fit, arena)
     if status == OK:
-        status = fit_pairs(fit)
+        status = worst_status(fit)
     return NO_MEMORY if has_result(status) and not assemble(fit, arena) else status
 
 

@@ -95,16 +95,14 @@ cdef inline Py_ssize_t slot_of(const Panels* panels, int32_t column) noexcept no
 
 cdef bint pack_inverted(Panels* panels, Arena* arena) noexcept nogil:
     cdef const Matrix* matrix = panels.matrix
-    cdef Py_ssize_t filled = 0, slots = 2, z, at, slot
+    cdef Py_ssize_t whole = round_up(panels.count, STRIP), filled = 0, slots = 2, z, at, slot, place
     for z in range(panels.count):
         filled += matrix.starts[panels.index[z] + 1] - matrix.starts[panels.index[z]]
     panels.slot_bits = 1
     while slots < min(4 * filled, panels.columns):
         slots, panels.slot_bits = 2 * slots, panels.slot_bits + 1
-    cdef int64_t* starts = <int64_t*> take_zeroed(arena, slots + 2, sizeof(int64_t))
+    cdef int64_t* starts = <int64_t*> take_zeroed(arena, slots + 1, sizeof(int64_t))
     panels.slot_starts, panels.slot_columns = starts, <int32_t*> take(arena, slots, sizeof(int32_t))
-    panels.values = take(arena, filled, REAL_BYTES)
-    panels.lanes = <int32_t*> take(arena, filled, sizeof(int32_t))
     if arena.failed:
         return False
     memset(panels.slot_columns, -1, slots * sizeof(int32_t))
@@ -112,15 +110,23 @@ cdef bint pack_inverted(Panels* panels, Arena* arena) noexcept nogil:
         for at in range(matrix.starts[panels.index[z]], matrix.starts[panels.index[z] + 1]):
             slot = slot_of(panels, matrix.indices[at])
             panels.slot_columns[slot] = matrix.indices[at]
-            starts[slot + 2] += 1
+            starts[slot + 1] += 1
     for slot in range(slots):
-        starts[slot + 2] += starts[slot + 1]
+        if starts[slot + 1] * COMMON_ONE_IN >= whole:
+            starts[slot + 1] = whole
+        starts[slot + 1] += starts[slot]
+    cdef real* values = <real*> take_zeroed(arena, starts[slots], REAL_BYTES)
+    cdef int32_t* lanes = <int32_t*> take(arena, starts[slots], sizeof(int32_t))
+    cdef int32_t* listed = <int32_t*> take_zeroed(arena, slots, sizeof(int32_t))
+    if arena.failed:
+        return False
+    panels.values, panels.lanes = values, lanes
     for z in range(panels.count):
         for at in range(matrix.starts[panels.index[z]], matrix.starts[panels.index[z] + 1]):
             slot = slot_of(panels, matrix.indices[at])
-            (<real*> panels.values)[starts[slot + 1]] = <real> (<double*> matrix.values)[at]
-            panels.lanes[starts[slot + 1]] = <int32_t> z
-            starts[slot + 1] += 1
+            place = starts[slot] + (z if starts[slot + 1] - starts[slot] == whole else listed[slot])
+            values[place], lanes[place] = <real> (<double*> matrix.values)[at], <int32_t> z
+            listed[slot] += 1
     return True
 
 

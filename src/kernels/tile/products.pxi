@@ -188,8 +188,13 @@ cdef inline void add_column(
     cdef const real* values = <const real*> panels.values
     cdef const int32_t* lanes = panels.lanes
     cdef Py_ssize_t slot = slot_of(panels, <int32_t> column), at
-    for at in range(panels.slot_starts[slot], panels.slot_starts[slot + 1]):
-        out[lanes[at]] += x * values[at]
+    cdef Py_ssize_t start = panels.slot_starts[slot], stop = panels.slot_starts[slot + 1]
+    if stop - start == round_up(panels.count, STRIP):
+        for at from 0 <= at < stop - start by LANES:
+            store(out + at, splat(x) * load(values + start + at) + load(out + at))
+    else:
+        for at in range(start, stop):
+            out[lanes[at]] += x * values[at]
 
 
 cdef void inverted_row(
