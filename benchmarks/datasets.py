@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.datasets import load_svmlight_file
+from sklearn.feature_extraction.text import TfidfTransformer
 
 FASHION_MNIST = Path("/usr/share/datasets/fashion-mnist")  # Debian's dataset-fashion-mnist
 
@@ -72,6 +73,11 @@ def images(part="train", rows=None, classes=range(10)):
     return pixels[kept] / 255, y[kept]
 
 
+def topics():
+    counts, y = sparse("news20.bz2")
+    return TfidfTransformer().fit_transform(counts), y
+
+
 def two_classes(data, is_positive):
     X, y = data
     return X, np.where(is_positive(y), 1, -1)
@@ -86,6 +92,7 @@ ALREADY_SCALED = {
     "w8a": lambda: sparse("w8a"),
     "cocoa_small": lambda: sparse("cocoa_small_train.dat"),
     "news20": lambda: two_classes(sparse("news20.bz2"), lambda y: y <= 10),
+    "news20_topics": topics,
     "fashion": images,
     "fashion_10k": lambda: images(rows=10_000),
     "fashion_pair": lambda: images(classes=(0, 6)),  # T-shirts against shirts, the hardest pair

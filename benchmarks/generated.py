@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse
 from sklearn.metrics.pairwise import pairwise_kernels
+from sklearn.preprocessing import normalize
 
 
 def generate(rows, columns=10, noise=0.3, classes=2, share=None):
@@ -14,6 +15,15 @@ def generate(rows, columns=10, noise=0.3, classes=2, share=None):
     target = a + 0.5 * np.sin(2 * b) + 0.3 * a * c + noise * rng.normal(size=rows)
     cuts = [1 - share] if share else np.arange(1, classes) / classes
     return X, np.digitize(target, np.quantile(target, cuts)), target
+
+
+def embeddings(rows, columns=384, classes=20):
+    """Unit rows in float32, with overlapping classes and a few strong directions."""
+    rng = np.random.default_rng(rows + columns)
+    labels = rng.integers(classes, size=rows)
+    hidden = 0.3 * rng.normal(size=(classes, columns))[labels] + rng.normal(size=(rows, columns))
+    X = hidden / np.sqrt(np.arange(1, columns + 1)) @ rng.normal(size=(columns, columns))
+    return normalize(X).astype(np.float32), labels
 
 
 TABLES = {

@@ -6,6 +6,7 @@ import numpy as np
 import peers
 import pytest
 from datasets import load
+from generated import embeddings
 from sklearn.datasets import load_breast_cancer, load_digits, make_classification
 from sklearn.preprocessing import scale
 from timing import best_run, product_note
@@ -93,6 +94,21 @@ def test_data_that_anyone_has(race, name):
     else:
         X, y = BUNDLED[name](return_X_y=True)
     race_fit(race, name, scale(X), y, 1, 3, "RBF fit, bundled and generated")
+
+
+@pytest.mark.parametrize("name", ["news20_topics", "generated embeddings"])
+def test_many_classes_of_many_columns(race, name):
+    X, y = embeddings(7000) if name == "generated embeddings" else load(name, rows=7000)
+    X, y, X_test, y_test = X[1000:], y[1000:], X[:1000], y[:1000]
+
+    def check(ours, theirs):
+        found, wanted = (model.score(X_test, y_test) for model in (ours, theirs))
+        assert found >= wanted - 0.003
+        return f"test accuracy {found:.3f} against {wanted:.3f}"
+
+    job = f"Fit, {name}, {X.shape[0]:,} × {X.shape[1]:,}, 20 classes"
+    fits, group = peers.fits("SVC", X, y), "RBF fit, many classes of many columns"
+    race(job, lambda: polysep.SVC().fit(X, y), fits, 3, check, group)
 
 
 @pytest.mark.parametrize(("name", "rows"), [("magic04", 1900), ("Skin", 24_500), ("a9a", 3250)])
