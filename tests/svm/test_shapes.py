@@ -73,6 +73,14 @@ def test_many_noisy_classes_whose_whole_matrix_exceeds_the_cache(name, kernel, f
     assert sorted(ours.fit(form(X), (3 * y + 2) % 7).n_iter_) == steps
 
 
+def test_a_linear_fit_to_many_small_classes_of_wide_rows(rng):
+    X, y = rng.normal(size=(600, 80)), rng.permutation(600) % 40
+    params = {"kernel": "linear", "tol": 1e-6, "decision_function_shape": "ovo"}
+    ours, theirs = polysep.SVC(cache_size=2, **params), sklearn.svm.SVC(**params)
+    assert_agrees_with_libsvm(ours, theirs, X + 3, y)
+    assert_allclose(ours.coef_, theirs.coef_, atol=1e-4)
+
+
 @pytest.mark.parametrize("name", ["SVR", "NuSVR"])
 def test_regression_on_kept_rows(name, rng):
     X = rng.normal(size=(700, 100))

@@ -147,24 +147,28 @@ cdef bint worth_piloting(const Fit* fit) noexcept nogil:
     needed += class_block_bytes(training.examples, training.data.groups)
     return (
         pair_count(training.data.groups) > 2 * PILOTS
-        and training.examples.key != NULL
         and needed <= fit.solving.limits.memory
         and may_use_matrix(fit)
         and blocks_pay(fit, 1)
     )
 
 
+cdef inline uint64_t class_hash(const Examples* examples, Py_ssize_t group) noexcept nogil:
+    """From the class's first row, so that its name has no say."""
+    cdef Py_ssize_t first = examples.group_starts[group]
+    cdef uint64_t key = row_of(examples, first) if examples.key == NULL else examples.key[first]
+    return (2 * key + 1) * 0x9E3779B97F4A7C15ULL
+
+
 cdef Pair* next_pilot(const Fit* fit) noexcept nogil:
-    """By a hash of the rows, so that the names of the classes have no say."""
-    cdef const uint64_t* key = fit.training.examples.key
-    cdef const Py_ssize_t* starts = fit.training.examples.group_starts
+    cdef const Examples* examples = fit.training.examples
     cdef uint64_t lowest = UINT64_MAX, mixed
     cdef Pair* chosen = NULL
     cdef Pair* pair
     cdef Py_ssize_t number
     for number in range(pair_count(fit.training.data.groups)):
         pair = &fit.pairs[number]
-        mixed = key[starts[pair.groups[0]]] * key[starts[pair.groups[1]]]
+        mixed = class_hash(examples, pair.groups[0]) * class_hash(examples, pair.groups[1])
         if mixed <= lowest and not pair.is_pilot:
             chosen, lowest = pair, mixed
     return chosen
