@@ -10,8 +10,9 @@ import itertools
 import numpy as np
 import peers
 import pytest
-from generated import FORMS, TABLES, generate, in_form
+from generated import FORMS, TABLES, embeddings, generate, in_form
 from sklearn.calibration import CalibratedClassifierCV
+from sklearn.datasets import make_blobs
 from sklearn.metrics import log_loss
 from timing import product_note
 
@@ -131,22 +132,44 @@ def test_conditions(race, rows, name, kernel, condition):
     race_cell(race, name, f"{kernel}, {condition}", *cell)
 
 
+def race_table(race, job, group, X, y, kernel):
+    job = f"SVC, {kernel}, {job}{X.shape[0]:,} × {X.shape[1]:,}, {y.max() + 1} classes"
+
+    def check(ours, theirs):
+        assert np.mean(ours.predict(X[:2000]) == theirs.predict(X[:2000])) >= 0.97
+
+    fits = peers.fits("SVC", X, y, kernel=kernel)
+    found = race(f"Fit {job}", lambda: polysep.SVC(kernel=kernel).fit(X, y), fits, 2, check, group)
+    race_prediction(race, job, *found, X[:3000], y[:3000], group)
+
+
 @pytest.mark.parametrize("kernel", KERNELS[:3])
 @pytest.mark.parametrize(
     ("rows", "columns", "classes"),
     [(30, 3000, 2), (100, 10_000, 2), (1000, 1000, 2), (400, 4096, 40), (600, 10, 100)],
 )
 def test_shapes(race, rows, columns, classes, kernel):
-    shape = {"columns": columns, "classes": classes}
-    X, y, _, params = pose("SVC", kernel, rows, shape=shape)
-    job, group = f"SVC, {kernel}, {rows:,} × {columns:,}, {classes} classes", "Sweep: odd shapes"
+    X, y, _ = generate(rows, columns, classes=classes)
+    race_table(race, "", "Sweep: odd shapes", X, y, kernel)
 
-    def check(ours, theirs):
-        assert np.mean(ours.predict(X) == theirs.predict(X)) >= 0.97
 
-    fits = peers.fits("SVC", X, y, **params)
-    found = race(f"Fit {job}", lambda: polysep.SVC(**params).fit(X, y), fits, 2, check, group)
-    race_prediction(race, job, *found, X, y, group)
+@pytest.mark.parametrize("kernel", KERNELS[:3])
+@pytest.mark.parametrize("spread", [1, 8])
+@pytest.mark.parametrize(
+    ("rows", "columns", "classes"), [(1500, 20, 12), (3000, 50, 2), (2500, 400, 2), (30_000, 25, 3)]
+)
+def test_classes_that_hardly_overlap(race, rows, columns, classes, spread, kernel):
+    X, y = make_blobs(rows, columns, centers=classes, cluster_std=spread, random_state=0)
+    race_table(race, f"blobs of spread {spread}, ", "Sweep: blobs", X, y, kernel)
+
+
+@pytest.mark.parametrize("kernel", ["rbf", "poly"])
+@pytest.mark.parametrize("name", ["SVC", "SVR"])
+def test_wide_float32(race, name, kernel):
+    X, y = embeddings(3000, classes=2)
+    y[::7] ^= 1
+    target = y if name == "SVC" else y + X[:, 0].astype(float)
+    race_cell(race, name, f"{kernel}, float32, 384 columns", X, target, None, {"kernel": kernel})
 
 
 def in_rotation():

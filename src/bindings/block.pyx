@@ -56,6 +56,7 @@ def solve_block(
         certificate=&certificate,
         solver=SMO,
         is_tiny=False,
+        trial_steps=0,
         control=&call.control,
     )
     cdef Status status = NO_MEMORY

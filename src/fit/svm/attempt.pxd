@@ -1,5 +1,7 @@
 # Runs one solver on a dual, and lets another take over when it stalls.
 
+from libc.stdint cimport int64_t
+
 from ...kernels.tiles cimport Points
 from ...runtime.control cimport Control
 from ...runtime.status cimport Status
@@ -20,6 +22,7 @@ cdef struct Attempt:
     Certificate* certificate
     SolverKind solver  # the one to start with, and afterwards the one that finished
     bint is_tiny
+    int64_t trial_steps  # that SMO may take before that solver starts
     Control* control
 
 

@@ -1,5 +1,4 @@
 from libc.math cimport sqrt
-from libc.stdint cimport int64_t
 
 from ...kernels.function cimport LINEAR
 from ...runtime.arena cimport Arena, close_arena, new_arena, take_doubles, take_indices
@@ -163,7 +162,13 @@ cdef Status run_coordinate(Attempt* attempt) noexcept nogil:
 cdef Status solve_dual(Attempt* attempt) noexcept nogil:
     cdef const SvmSettings* settings = attempt.settings
     cdef bint is_certified = False
+    cdef SolverKind planned = attempt.solver
     cdef Status status
+    if attempt.trial_steps > 0:
+        status = run_smo(attempt, attempt.trial_steps, False)
+        if status != STALLED:
+            return status
+        attempt.solver, attempt.trial_steps, attempt.certificate.iterations = planned, 0, 0
     if attempt.solver == INTERIOR:
         return run_interior(attempt)
     if attempt.solver == SMO:

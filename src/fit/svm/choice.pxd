@@ -1,6 +1,11 @@
 # Which solver suits a dual with this many variables, on rows of X.
 
+from libc.stdint cimport int64_t
+
+from ...kernels.tiles cimport Points
+from ...runtime.control cimport Control
 from ...runtime.matrix cimport Matrix
+from .reduction cimport Reduction, Training
 from .svm_types cimport SolverKind, SvmSettings
 
 
@@ -10,6 +15,11 @@ cdef enum:
 
 cdef SolverKind first_solver(
     const SvmSettings* settings, const Matrix* X, Py_ssize_t variables
+) noexcept nogil
+
+# The steps that SMO may take ahead of the interior point, on a pair of classes; often none.
+cdef int64_t smo_trial(
+    const Training* training, const Points* points, const Reduction* pair, Control* control
 ) noexcept nogil
 
 # The one to take over from coordinate ascent or an external solver.

@@ -15,7 +15,7 @@ from ...runtime.status cimport (
 from ...solvers.dual cimport Certificate, Dual
 from ...solvers.points cimport new_points
 from .attempt cimport Attempt, solve_dual
-from .choice cimport TINY, first_solver
+from .choice cimport TINY, first_solver, smo_trial
 from .class_blocks cimport pair_matrix
 from .reduction cimport Reduction, find_contradiction, list_terms, nu_margin, reduce_pair
 from .space cimport open_space
@@ -112,6 +112,7 @@ cdef Status fit_pair(Fit* fit, Py_ssize_t number, Arena* arena) noexcept nogil:
         certificate,
         first_solver(&fit.solving, X, reduction.dual.size),
         fit.training.examples.count <= TINY,
+        0,
         fit.control,
     )
     attempt.limits.memory = fit.pair_memory
@@ -122,6 +123,8 @@ cdef Status fit_pair(Fit* fit, Py_ssize_t number, Arena* arena) noexcept nogil:
     cdef OwnMatrix own
     if fit.blocks.squares != NULL:
         status = use_own_matrix(fit, &reduction, &attempt, &own, arena)
+    elif fit.shared_rows == NULL:
+        attempt.trial_steps = smo_trial(&fit.training, &fit.source, &reduction, fit.control)
     if status != OK or arena.failed:
         return NO_MEMORY if arena.failed else status
 

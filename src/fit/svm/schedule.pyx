@@ -19,12 +19,14 @@ from .class_blocks cimport ClassBlocks, class_block_bytes, fill_class_blocks
 from .examples cimport Examples, group_size, row_of
 from .pair cimport Pair, fit_pair
 from .reduction cimport Training
+from .separation cimport far_apart
 from .space cimport open_space, training_points
 from .svm_types cimport C_SVC, EXTERNAL, SMO, pair_count
 
 
 cdef enum:
     PILOTS = 2
+    FEW_ROWS = 400  # SMO would take them all as one working set
 
 
 cdef Py_ssize_t largest_pair(const Training* training) noexcept nogil:
@@ -36,6 +38,38 @@ cdef Py_ssize_t largest_pair(const Training* training) noexcept nogil:
         size = group_size(training.examples, group)
         first, second = max(first, size), max(second, min(first, size))
     return first + second
+
+
+cdef inline uint64_t class_hash(const Examples* examples, Py_ssize_t group) noexcept nogil:
+    """From the class's first row, so that its name has no say."""
+    cdef Py_ssize_t first = examples.group_starts[group]
+    cdef uint64_t key = row_of(examples, first) if examples.key == NULL else examples.key[first]
+    return (2 * key + 1) * 0x9E3779B97F4A7C15ULL
+
+
+cdef Pair* next_pilot(const Fit* fit) noexcept nogil:
+    cdef const Examples* examples = fit.training.examples
+    cdef uint64_t lowest = UINT64_MAX, mixed
+    cdef Pair* chosen = NULL
+    cdef Pair* pair
+    cdef Py_ssize_t number
+    for number in range(pair_count(fit.training.data.groups)):
+        pair = &fit.pairs[number]
+        mixed = class_hash(examples, pair.groups[0]) * class_hash(examples, pair.groups[1])
+        if mixed <= lowest and not pair.is_pilot:
+            chosen, lowest = pair, mixed
+    return chosen
+
+
+cdef bint looks_easy(const Fit* fit) noexcept nogil:
+    """Whether the pairs are likely to need only a few of their many kernel rows."""
+    return largest_pair(&fit.training) > FEW_ROWS and far_apart(
+        &fit.training, &fit.source, &next_pilot(fit).groups[0], fit.control
+    )
+
+
+cdef inline double matrix_bytes(double size) noexcept nogil:
+    return 12 * size * size  # with the solver's own block
 
 
 cdef bint may_use_matrix(const Fit* fit) noexcept nogil:
@@ -60,7 +94,8 @@ cdef bint worth_sharing(const Fit* fit) noexcept nogil:
     return (
         may_use_matrix(fit)
         and count <= max(rows_in_pair * groups / 2, (groups > 3) * groups * min(20 + terms, 150.0))
-        and 12 * count * count <= fit.solving.limits.memory
+        and matrix_bytes(count) <= fit.solving.limits.memory
+        and not looks_easy(fit)
     )
 
 
@@ -119,7 +154,7 @@ cdef Status run_pairs(Fit* fit) noexcept nogil:
     cdef Py_ssize_t pairs = pair_count(fit.training.data.groups), size = largest_pair(&fit.training)
     cdef double memory = fit.solving.limits.memory, wanted = memory_wanted(&fit.space.exact, size)
     if fit.blocks.squares != NULL:
-        wanted = pair_matrix_bytes(size)
+        wanted = matrix_bytes(size)
     cdef Py_ssize_t shares = <Py_ssize_t> max(1.0, min(memory / wanted, <double> pairs))
     cdef int workers = workers_for(fit.control, shares, 500.0 * size * pairs)
     fit.pair_memory = memory / shares
@@ -128,10 +163,6 @@ cdef Status run_pairs(Fit* fit) noexcept nogil:
     if workers < fit.control.threads and size > 4000:  # each pair can use every thread itself
         workers = 1
     return OK if run_tasks(fit.control, workers, pair_task, fit, pairs) else CANCELLED
-
-
-cdef inline double pair_matrix_bytes(double size) noexcept nogil:
-    return 12 * size * size  # with the solver's own block
 
 
 cdef bint blocks_pay(const Fit* fit, double support_share) noexcept nogil:
@@ -143,7 +174,7 @@ cdef bint blocks_pay(const Fit* fit, double support_share) noexcept nogil:
 
 cdef bint worth_piloting(const Fit* fit) noexcept nogil:
     cdef const Training* training = &fit.training
-    cdef double needed = 2 * pair_matrix_bytes(largest_pair(training))
+    cdef double needed = 2 * matrix_bytes(largest_pair(training))
     needed += class_block_bytes(training.examples, training.data.groups)
     return (
         pair_count(training.data.groups) > 2 * PILOTS
@@ -151,27 +182,6 @@ cdef bint worth_piloting(const Fit* fit) noexcept nogil:
         and may_use_matrix(fit)
         and blocks_pay(fit, 1)
     )
-
-
-cdef inline uint64_t class_hash(const Examples* examples, Py_ssize_t group) noexcept nogil:
-    """From the class's first row, so that its name has no say."""
-    cdef Py_ssize_t first = examples.group_starts[group]
-    cdef uint64_t key = row_of(examples, first) if examples.key == NULL else examples.key[first]
-    return (2 * key + 1) * 0x9E3779B97F4A7C15ULL
-
-
-cdef Pair* next_pilot(const Fit* fit) noexcept nogil:
-    cdef const Examples* examples = fit.training.examples
-    cdef uint64_t lowest = UINT64_MAX, mixed
-    cdef Pair* chosen = NULL
-    cdef Pair* pair
-    cdef Py_ssize_t number
-    for number in range(pair_count(fit.training.data.groups)):
-        pair = &fit.pairs[number]
-        mixed = class_hash(examples, pair.groups[0]) * class_hash(examples, pair.groups[1])
-        if mixed <= lowest and not pair.is_pilot:
-            chosen, lowest = pair, mixed
-    return chosen
 
 
 cdef inline Py_ssize_t class_size(const Examples* examples, Py_ssize_t group) noexcept nogil:
