@@ -1,7 +1,6 @@
 """Times polysep beside its peers in one run, and prints each ratio beside its target."""
 
 import os
-import time
 from collections import defaultdict
 from pathlib import Path
 
@@ -60,7 +59,6 @@ def race(benchmark, request):
         budget /= 15
 
     def run(job, ours, peers, target, check, group="", capped=None, patience=None, variants=None):
-        time.sleep(budget / 3)  # the peers' threads keep spinning for a while
         timing = time_ours(benchmark, ours, budget)
         others = {name: best_run(call, budget).seconds for name, call in (variants or {}).items()}
         rivals = {name: best_run(call, budget) for name, call in peers.items()}

@@ -172,6 +172,16 @@ def test_wide_float32(race, name, kernel):
     race_cell(race, name, f"{kernel}, float32, 384 columns", X, target, None, {"kernel": kernel})
 
 
+@pytest.mark.parametrize("kernel", KERNELS[:2])
+@pytest.mark.parametrize("columns", [60, 1000])
+def test_a_regression_that_needs_few_support_vectors(race, columns, kernel):
+    rng = np.random.default_rng(0)
+    causes = rng.normal(size=(3000, 3))
+    X = causes @ rng.normal(size=(3, columns)) + 0.05 * rng.normal(size=(3000, columns))
+    label = f"{kernel}, {columns:,} columns of rank 3, no noise"
+    race_cell(race, "SVR", label, X, 0.2 * causes[:, 0], None, {"kernel": kernel})
+
+
 def in_rotation():
     forms = itertools.cycle(TABLES)
     for turn, model in enumerate(MODELS):

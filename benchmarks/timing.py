@@ -26,8 +26,18 @@ def _megabytes(field):
     return int(STATUS.read_text().partition(f"{field}:")[2].split()[0]) / 1024
 
 
+def await_quiet():
+    """BLAS and oneDAL keep their threads spinning for a while, on the next contestant's cores."""
+    for _ in range(100):
+        used = time.process_time()
+        time.sleep(0.005)
+        if time.process_time() - used < 0.001:
+            return
+
+
 def first_run(call):
     """Memory is the rise of the resident peak, which only Linux lets a process reset."""
+    await_quiet()
     before = None
     with contextlib.suppress(OSError, AttributeError, TypeError):
         ctypes.CDLL(None).malloc_trim(0)
@@ -61,7 +71,9 @@ def _serve(pipe):
         pipe.send("began")
         timing = first_run(call)
         pipe.send("ended")
-        pipe.send(repeated(timing, call, budget))
+        repeated(timing, call, budget)
+        await_quiet()
+        pipe.send(timing)
 
 
 @functools.cache

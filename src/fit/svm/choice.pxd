@@ -17,7 +17,7 @@ cdef SolverKind first_solver(
     const SvmSettings* settings, const Matrix* X, Py_ssize_t variables
 ) noexcept nogil
 
-# The steps that SMO may take ahead of the interior point, on a pair of classes; often none.
+# The steps that SMO may take ahead of the interior point; often none.
 cdef int64_t smo_trial(
     const Training* training, const Points* points, const Reduction* pair, Control* control
 ) noexcept nogil

@@ -1,5 +1,5 @@
 """The interior point costs about the same at any C, and the other solvers slow down as C grows.
-But where classes hardly overlap, no multiplier reaches C and the others are quick. So one of them
+But with few support vectors, no multiplier reaches C and the others are quick. So one of them
 may go first on trial, for about a quarter of the interior point's cost.
 
 The cost models are fitted to timings, but fixed, so that a fit takes one path on every machine.
@@ -11,7 +11,7 @@ from ...kernels.function cimport LINEAR
 from ...runtime.matrix cimport dense_item, is_sparse
 from ...solvers.points cimport cycles_per_value
 from .features cimport feature_count
-from .separation cimport far_apart
+from .outlook cimport looks_easy
 from .svm_types cimport AUTO, C_SVC, COORDINATE, INTERIOR, NU_SVC, NU_SVR, ONE_CLASS, SMO, SVR
 
 
@@ -19,8 +19,9 @@ cdef enum:
     FEW_FEATURES = 20  # the interior point's exact answer then costs little at any C
     MOST_FEATURES = 1000
     SMALL_PAIR = 40  # variables, among many classes
-    SHORT_PAIR = 1000  # the same, if the classes are far apart
-    EASY_STEPS = 200  # of SMO, between classes that are far apart
+    SHORT_PAIR = 1000  # the same, if it looks easy
+    EASY_STEPS = 200  # of SMO, on a problem that looks easy
+    FEWEST_STEPS = 40
     TRIAL_FROM = 35  # passes: a share of fewer would not let coordinate ascent finish
     MOST_MATRIX_ROWS = 1500
     SAMPLE = 8
@@ -67,7 +68,7 @@ cdef inline Py_ssize_t row_count(const SvmSettings* settings, Py_ssize_t variabl
 cdef inline bint may_be_easy(const SvmSettings* settings) noexcept nogil:
     """A trial must not use up a limit on the steps."""
     cdef bint is_free = settings.solver == AUTO and settings.limits.max_iter < 0
-    return is_free and settings.formulation == C_SVC
+    return is_free and settings.formulation in (C_SVC, SVR)
 
 
 cdef bint favours_interior(
@@ -119,12 +120,13 @@ cdef int64_t smo_trial(
     cdef double features = feature_count(&settings.kernel, X.columns)
     cdef double steps = 0.5 * features * dense_passes(features, variables)
     steps /= cycles_per_value(points, False)
-    if steps >= EASY_STEPS and training.data.start == NULL:
-        return <int64_t> steps
     cdef bint is_short = training.data.groups > 2 and variables <= SHORT_PAIR
-    if is_short or (variables > TINY and features > FEW_FEATURES):
-        return EASY_STEPS * far_apart(training, points, &pair.groups[0], control)
-    return 0
+    if not is_short and (row_count(settings, variables) <= TINY or features <= FEW_FEATURES):
+        return 0
+    if steps < EASY_STEPS and looks_easy(training, points, &pair.groups[0], control):
+        return EASY_STEPS
+    # A warm start's support vectors would each cost a step's kernel row.
+    return <int64_t> steps if steps >= FEWEST_STEPS and training.data.start == NULL else 0
 
 
 cdef SolverKind second_solver(

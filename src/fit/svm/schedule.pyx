@@ -19,7 +19,7 @@ from .class_blocks cimport ClassBlocks, class_block_bytes, fill_class_blocks
 from .examples cimport Examples, group_size, row_of
 from .pair cimport Pair, fit_pair
 from .reduction cimport Training
-from .separation cimport far_apart
+from .outlook cimport looks_easy
 from .space cimport open_space, training_points
 from .svm_types cimport C_SVC, EXTERNAL, SMO, pair_count
 
@@ -61,9 +61,8 @@ cdef Pair* next_pilot(const Fit* fit) noexcept nogil:
     return chosen
 
 
-cdef bint looks_easy(const Fit* fit) noexcept nogil:
-    """Whether the pairs are likely to need only a few of their many kernel rows."""
-    return largest_pair(&fit.training) > FEW_ROWS and far_apart(
+cdef bint needs_few_rows(const Fit* fit) noexcept nogil:
+    return largest_pair(&fit.training) > FEW_ROWS and looks_easy(
         &fit.training, &fit.source, &next_pilot(fit).groups[0], fit.control
     )
 
@@ -95,7 +94,7 @@ cdef bint worth_sharing(const Fit* fit) noexcept nogil:
         may_use_matrix(fit)
         and count <= max(rows_in_pair * groups / 2, (groups > 3) * groups * min(20 + terms, 150.0))
         and matrix_bytes(count) <= fit.solving.limits.memory
-        and not looks_easy(fit)
+        and not needs_few_rows(fit)
     )
 
 

@@ -1,10 +1,10 @@
-from libc.math cimport sqrt
+from libc.math cimport fabs, sqrt
 
 from ...runtime.status cimport OK
 from ...solvers.gram cimport kernel_block
 from ...solvers.points cimport Subset
-from .examples cimport group_size, row_of
-from .svm_types cimport C_SVC
+from .examples cimport Examples, group_size, row_of
+from .svm_types cimport C_SVC, SVR
 
 
 cdef enum:
@@ -17,6 +17,12 @@ cdef struct Cloud:
     double lead  # the mean of φ(x)·(its own centre − the other's)
     double deviation  # of that product
     double variance  # about its own centre
+
+
+cdef inline Py_ssize_t sampled_row(
+    const Examples* examples, Py_ssize_t group, Py_ssize_t k, Py_ssize_t count
+) noexcept nogil:
+    return row_of(examples, examples.group_starts[group] + k * group_size(examples, group) // count)
 
 
 cdef Cloud measure(const double* K, Py_ssize_t own, Py_ssize_t other) noexcept nogil:
@@ -38,17 +44,9 @@ cdef bint far_apart(
 ) noexcept nogil:
     cdef Py_ssize_t rows[<int> BOTH]
     cdef double K[<int> (BOTH * BOTH)]
-    cdef Py_ssize_t k, group, size
-    if training.settings.formulation != C_SVC:
-        return False
+    cdef Py_ssize_t k
     for k in range(BOTH):
-        group = groups[k // EACH]
-        size = group_size(training.examples, group)
-        if size < EACH:
-            return False
-        rows[k] = row_of(
-            training.examples, training.examples.group_starts[group] + k % EACH * size // EACH
-        )
+        rows[k] = sampled_row(training.examples, groups[k // EACH], k % EACH, EACH)
     cdef Subset sample = Subset(points, &rows[0], BOTH)
     if kernel_block(sample, sample, &K[0], False, control) != OK:
         return False
@@ -59,3 +57,29 @@ cdef bint far_apart(
         and distance > 0.5 * (first.variance + second.variance)
         and distance * training.settings.C > 0.1  # a class needs 2 / (C · distance) vectors
     )
+
+
+cdef bint flat_tube_fits(const Training* training) noexcept nogil:
+    """Whether nearly all targets are within ε of their mean."""
+    cdef double mean = 0
+    cdef Py_ssize_t outside = 0, k
+    cdef double y[<int> BOTH]
+    for k in range(BOTH):
+        y[k] = training.data.y[sampled_row(training.examples, 0, k, BOTH)]
+        mean += y[k] / BOTH
+    for k in range(BOTH):
+        outside += fabs(y[k] - mean) > training.settings.epsilon
+    return outside <= 2
+
+
+cdef bint looks_easy(
+    const Training* training, const Points* points, const Py_ssize_t* groups, Control* control
+) noexcept nogil:
+    cdef const Examples* examples = training.examples
+    if training.settings.formulation == SVR:
+        return flat_tube_fits(training)
+    if training.settings.formulation != C_SVC:
+        return training.settings.nu < 0.08
+    if min(group_size(examples, groups[0]), group_size(examples, groups[1])) < EACH:
+        return True
+    return far_apart(training, points, groups, control)

@@ -1,4 +1,4 @@
-"""Classes that hardly overlap, where a quick solver goes on trial ahead of the interior point."""
+"""Few support vectors, where a quick solver goes on trial ahead of the interior point."""
 
 import numpy as np
 import pytest
@@ -52,3 +52,20 @@ def test_any_number_of_classes(kernel, rows, columns, classes):
     params = {"kernel": kernel, "tol": 1e-5, "decision_function_shape": "ovo"}
     ours, theirs = polysep.SVC(**params), sklearn.svm.SVC(**params)
     assert_agrees_with_libsvm(ours, theirs, *blobs(rows, columns, classes))
+
+
+@TRIALS
+@pytest.mark.parametrize("noise", [0.03, 0.3])
+def test_regression_inside_and_outside_the_tube(kernel, rows, columns, solver, noise, rng):
+    X, y = rng.normal(size=(rows // 3, columns)), noise * rng.normal(size=rows // 3)
+    params = {"kernel": kernel, "tol": 1e-5, "C": 0.1 if noise > 0.1 else 10}
+    assert_agrees_with_libsvm(polysep.SVR(**params), sklearn.svm.SVR(**params), X, y)
+
+
+@TRIALS
+def test_a_class_of_three_rows(kernel, rows, columns, solver):
+    X, y = blobs(rows, columns)
+    kept = (y == 0) | (np.cumsum(y) <= 3)
+    model = polysep.SVC(C=10, kernel=kernel, gamma=0.1).fit(X[kept], y[kept])
+    assert model.solver_ == solver
+    assert_optimal(model, X[kept], y[kept])
