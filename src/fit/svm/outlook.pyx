@@ -79,7 +79,7 @@ cdef bint looks_easy(
     if training.settings.formulation == SVR:
         return flat_tube_fits(training)
     if training.settings.formulation != C_SVC:
-        return training.settings.nu < 0.08
+        return training.settings.nu < (0.08 if training.data.groups > 1 else 0.25)
     if min(group_size(examples, groups[0]), group_size(examples, groups[1])) < EACH:
         return True
     return far_apart(training, points, groups, control)

@@ -83,10 +83,9 @@ cdef bint worth_sharing(const Fit* fit) noexcept nogil:
     """Whether the whole float64 matrix costs less than float32 rows and their check. The more
     columns for each row, the more rows become support vectors; and small classes need it all."""
     cdef const Matrix* X = fit.training.data.X
-    cdef double count = fit.training.examples.count, groups = fit.training.data.groups
+    cdef double count = fit.training.examples.count, groups = max(fit.training.data.groups, 2)
     cdef double terms = X.starts[X.rows] / <double> X.rows if fit.source.stay_sparse else X.columns
-    # Only RBF spares rows the check, and a ν-SVC solves more than once. A model without classes
-    # counts as half a pair, since ε or ν may leave it few support vectors.
+    # Only RBF spares rows the check, and a ν-SVC solves more than once.
     cdef bint is_frugal = fit.solving.kernel.kind == RBF and fit.solving.formulation == C_SVC
     cdef double most = 1000 + (3 if is_frugal else 8) * terms
     cdef double rows_in_pair = min(terms * terms / 2, most) if terms > 8 else terms
