@@ -62,6 +62,14 @@ def test_regression_inside_and_outside_the_tube(kernel, rows, columns, solver, n
     assert_agrees_with_libsvm(polysep.SVR(**params), sklearn.svm.SVR(**params), X, y)
 
 
+@pytest.mark.parametrize("kernel", ["linear", "rbf"])
+def test_an_exact_regression_on_wide_rows_from_a_warm_start(kernel, rng):
+    causes = rng.normal(size=(500, 3))
+    X, y = causes @ rng.normal(size=(3, 600)), 0.2 * causes[:, 0]
+    ours = polysep.SVR(kernel=kernel, tol=1e-6, warm_start=True).fit(X, np.cos(9 * y))
+    assert_agrees_with_libsvm(ours, sklearn.svm.SVR(kernel=kernel, tol=1e-6), X, y)
+
+
 @TRIALS
 def test_a_class_of_three_rows(kernel, rows, columns, solver):
     X, y = blobs(rows, columns)

@@ -1,9 +1,14 @@
-from libc.math cimport fabs, sqrt
+from libc.math cimport sqrt
 
+from ...runtime.arena cimport Arena, close_arena, new_arena
 from ...runtime.status cimport OK
+from ...solvers.decomposition.checked cimport Space, solve_by_decomposition
+from ...solvers.dual cimport Certificate, Limits
 from ...solvers.gram cimport kernel_block
 from ...solvers.points cimport Subset
 from .examples cimport Examples, group_size, row_of
+from .reduction cimport Reduction, reduce_pair
+from .space cimport open_space
 from .svm_types cimport C_SVC, SVR
 
 
@@ -20,9 +25,9 @@ cdef struct Cloud:
 
 
 cdef inline Py_ssize_t sampled_row(
-    const Examples* examples, Py_ssize_t group, Py_ssize_t k, Py_ssize_t count
+    const Examples* examples, Py_ssize_t group, Py_ssize_t k
 ) noexcept nogil:
-    return row_of(examples, examples.group_starts[group] + k * group_size(examples, group) // count)
+    return row_of(examples, examples.group_starts[group] + k * group_size(examples, group) // EACH)
 
 
 cdef Cloud measure(const double* K, Py_ssize_t own, Py_ssize_t other) noexcept nogil:
@@ -46,7 +51,7 @@ cdef bint far_apart(
     cdef double K[<int> (BOTH * BOTH)]
     cdef Py_ssize_t k
     for k in range(BOTH):
-        rows[k] = sampled_row(training.examples, groups[k // EACH], k % EACH, EACH)
+        rows[k] = sampled_row(training.examples, groups[k // EACH], k % EACH)
     cdef Subset sample = Subset(points, &rows[0], BOTH)
     if kernel_block(sample, sample, &K[0], False, control) != OK:
         return False
@@ -59,17 +64,29 @@ cdef bint far_apart(
     )
 
 
-cdef bint flat_tube_fits(const Training* training) noexcept nogil:
-    """Whether nearly all targets are within ε of their mean."""
-    cdef double mean = 0
-    cdef Py_ssize_t outside = 0, k
-    cdef double y[<int> BOTH]
-    for k in range(BOTH):
-        y[k] = training.data.y[sampled_row(training.examples, 0, k, BOTH)]
-        mean += y[k] / BOTH
-    for k in range(BOTH):
-        outside += fabs(y[k] - mean) > training.settings.epsilon
-    return outside <= 2
+cdef bint few_leave_the_tube(Training training, Points points, Control* control) noexcept nogil:
+    """Fits the first examples. With more rows, the share of support vectors seldom rises."""
+    cdef Examples sample = training.examples[0]
+    sample.count = min(sample.count, max(48, min(sample.count // 16, 128)))
+    cdef Py_ssize_t[2] starts = [0, sample.count]
+    sample.group_starts, training.examples = &starts[0], &sample
+    cdef Limits limits = training.settings.limits
+    limits.max_iter = sample.count
+    cdef Arena arena = new_arena()
+    cdef Space space
+    cdef Reduction reduction
+    cdef Certificate certificate
+    cdef Py_ssize_t support = 0, i
+    certificate.iterations = 0
+    cdef bint is_solved = (
+        open_space(points, False, False, &space, &arena, control) == OK
+        and reduce_pair(&training, 0, 0, &reduction, &arena) == OK
+        and solve_by_decomposition(&space, &reduction.dual, &limits, &certificate, control) == OK
+    )
+    for i in range(reduction.dual.size if is_solved else 0):
+        support += reduction.dual.beta[i] != 0
+    close_arena(&arena)
+    return is_solved and support <= 0.4 * sample.count
 
 
 cdef bint looks_easy(
@@ -77,7 +94,7 @@ cdef bint looks_easy(
 ) noexcept nogil:
     cdef const Examples* examples = training.examples
     if training.settings.formulation == SVR:
-        return flat_tube_fits(training)
+        return few_leave_the_tube(training[0], points[0], control)
     if training.settings.formulation != C_SVC:
         return training.settings.nu < (0.08 if training.data.groups > 1 else 0.25)
     if min(group_size(examples, groups[0]), group_size(examples, groups[1])) < EACH:
