@@ -29,7 +29,11 @@ def assert_optimal(model, X, y, weight=1.0):
     highest, lowest = residual[can_rise].max(), residual[can_fall].min()
     assert highest - lowest <= model.tol + 1e-10
     assert highest - model.tol - 1e-10 <= model.intercept_[0] <= lowest + model.tol + 1e-10
-    np.testing.assert_allclose(model.dual_objective_, alpha.sum() - beta @ product / 2, rtol=1e-7)
+    # At a huge C, half a unit in the last place of each kernel value shows in the objective.
+    sizes = alpha[model.support_]
+    rounding = np.finfo(float).eps / 4 * sizes @ np.abs(K[model.support_]) @ sizes
+    objective = alpha.sum() - beta @ product / 2
+    np.testing.assert_allclose(model.dual_objective_, objective, rtol=1e-7, atol=rounding)
 
 
 def assert_agrees_with_libsvm(ours, theirs, X, y):
