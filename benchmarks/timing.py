@@ -37,7 +37,6 @@ def await_quiet():
 
 def first_run(call):
     """Memory is the rise of the resident peak, which only Linux lets a process reset."""
-    await_quiet()
     before = None
     with contextlib.suppress(OSError, AttributeError, TypeError):
         ctypes.CDLL(None).malloc_trim(0)
@@ -51,6 +50,7 @@ def first_run(call):
 
 def best_run(call, budget):
     """The best of as many runs as fit in the budget."""
+    await_quiet()
     return repeated(first_run(call), call, budget)
 
 
@@ -91,6 +91,7 @@ def capped_run(call, limit, budget):
     """best_run() of a call that can be pickled, given up after `limit` seconds."""
     process, pipe = _other_process()
     timing = Timing(limit, finished=False)
+    await_quiet()
     try:
         pipe.send((call, budget))
         pipe.recv()
